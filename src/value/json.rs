@@ -1,0 +1,132 @@
+//! Values as JSON. Dates, infinities and binary data, which JSON lacks, become text.
+
+use base64::Engine;
+
+use super::python::float_repr;
+use super::{Data, Key, Text, Value};
+
+/// JSON indented by two spaces, with a final newline.
+pub fn pretty(value: &Value) -> String {
+    let mut out = String::new();
+    write(&mut out, value, Some(0));
+    out + "\n"
+}
+
+/// JSON on one line.
+pub fn compact(value: &Value) -> String {
+    let mut out = String::new();
+    write(&mut out, value, None);
+    out
+}
+
+/// Appends `value`: indented as if it stood `depth` levels deep, or on one line for `None`.
+pub fn write(out: &mut String, value: &Value, depth: Option<usize>) {
+    let inner = depth.map(|depth| depth + 1);
+    match value.data() {
+        Data::Null => out.push_str("null"),
+        Data::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
+        Data::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
+        Data::BigInt(digits) => out.push_str(digits),
+        Data::Float(number) if number.is_finite() => out.push_str(&float_repr(*number)),
+        Data::Text(text) => write_text(out, text),
+        Data::Float(_) | Data::Date(_) | Data::Bytes(_) => write_text(out, &stand_in(value)),
+        Data::List(items) if items.is_empty() => out.push_str("[]"),
+        Data::Map(map) if map.is_empty() => out.push_str("{}"),
+        Data::List(items) => {
+            for (index, item) in items.iter().enumerate() {
+                out.push(if index == 0 { '[' } else { ',' });
+                new_line(out, inner);
+                write(out, item, inner);
+            }
+            new_line(out, depth);
+            out.push(']');
+        }
+        Data::Map(map) => {
+            for (index, (key, item)) in map.iter().enumerate() {
+                out.push(if index == 0 { '{' } else { ',' });
+                write_entry(out, key, item, inner);
+            }
+            new_line(out, depth);
+            out.push('}');
+        }
+    }
+}
+
+/// Appends one entry of a map whose entries stand `depth` levels deep, without a comma.
+pub fn write_entry(out: &mut String, key: &Key, value: &Value, depth: Option<usize>) {
+    new_line(out, depth);
+    write_text(out, key_spelling(key));
+    out.push_str(if depth.is_some() { ": " } else { ":" });
+    write(out, value, depth);
+}
+
+/// A key as Python's `json` writes it.
+pub fn key_spelling(key: &Key) -> &str {
+    match key.as_str() {
+        text if key.is_text() => text,
+        "True" => "true",
+        "False" => "false",
+        "None" => "null",
+        number => number,
+    }
+}
+
+fn new_line(out: &mut String, depth: Option<usize>) {
+    const INDENTED: &str = "\n                                ";
+    let Some(depth) = depth else { return };
+    match INDENTED.get(..=2 * depth) {
+        Some(indented) => out.push_str(indented),
+        None => out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth))),
+    }
+}
+
+fn write_text(out: &mut String, text: &str) {
+    // No early exit, so that the compiler can test many bytes at once.
+    if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+        out.push_str(&serde_json::to_string(text).expect("text is valid JSON"));
+    } else {
+        out.push('"');
+        out.push_str(text);
+        out.push('"');
+    }
+}
+
+fn stand_in(value: &Value) -> Text {
+    match value.data() {
+        Data::Bytes(bytes) => base64::prelude::BASE64_STANDARD.encode(bytes).into(),
+        _ => value.to_text(),
+    }
+}
+
+impl From<&serde_json::Value> for Value {
+    fn from(json: &serde_json::Value) -> Value {
+        match json {
+            serde_json::Value::Null => Value::NULL,
+            serde_json::Value::Bool(value) => (*value).into(),
+            serde_json::Value::Number(number) => match (number.as_i64(), number.as_u64()) {
+                (Some(small), _) => small.into(),
+                (None, Some(large)) => Data::BigInt(large.to_string().into()).into(),
+                (None, None) => number.as_f64().into(),
+            },
+            serde_json::Value::String(text) => text.as_str().into(),
+            serde_json::Value::Array(items) => Value::list(items),
+            serde_json::Value::Object(map) => Value::map(map.iter().map(|(key, item)| (key.as_str(), item))),
+        }
+    }
+}
+
+/// For libraries that take serde's JSON. An integer beyond 64 bits loses digits.
+impl From<&Value> for serde_json::Value {
+    fn from(value: &Value) -> serde_json::Value {
+        match value.data() {
+            Data::Null => serde_json::Value::Null,
+            Data::Bool(value) => (*value).into(),
+            Data::Int(number) => (*number).into(),
+            Data::BigInt(digits) => digits.parse().unwrap_or_else(|_| digits.as_str().into()),
+            Data::Float(number) if number.is_finite() => (*number).into(),
+            Data::List(items) => items.iter().collect(),
+            Data::Map(map) => map.iter().map(|(key, item)| (key_spelling(key), item)).collect(),
+            _ => stand_in(value).as_str().into(),
+        }
+    }
+}
