@@ -28,19 +28,26 @@ pub struct RepeatedKey {
 }
 
 pub fn load(source: &'static Source, dialect: Dialect) -> Result<Document, Problem> {
-    Loader::new(source.text, Some(source), dialect).document()
+    load_located(source.text, dialect, &|bytes| source.span(bytes))
 }
 
 /// Loads text that is no file. The value has no spans, and an error names its line in words.
 pub fn load_text(text: &str, dialect: Dialect) -> Result<Value, Problem> {
-    Ok(Loader::new(text, None, dialect).document()?.value)
+    Ok(load_located(text, dialect, &|_| Span::NONE)?.value)
 }
+
+/// Loads generated text; `locate` says where a range of its bytes came from.
+pub fn load_located(text: &str, dialect: Dialect, locate: Locate<'_>) -> Result<Document, Problem> {
+    Loader::new(text, locate, dialect).document()
+}
+
+type Locate<'a> = &'a dyn Fn(std::ops::Range<usize>) -> Span;
 
 type Place = granit_parser::Span;
 
 struct Loader<'t> {
     parser: Parser<'t, StrInput<'t>>,
-    source: Option<&'static Source>,
+    locate: Locate<'t>,
     dialect: Dialect,
     anchors: HashMap<usize, Value>,
     alias_budget: usize,
@@ -48,14 +55,14 @@ struct Loader<'t> {
 }
 
 impl<'t> Loader<'t> {
-    fn new(text: &'t str, source: Option<&'static Source>, dialect: Dialect) -> Loader<'t> {
+    fn new(text: &'t str, locate: Locate<'t>, dialect: Dialect) -> Loader<'t> {
         let options = granit_parser::options! {
             block_scalar_eof_without_line_feed: true,
             emit_comments: false,
         };
         Loader {
             parser: Parser::new_from_str_with_options(text, options),
-            source,
+            locate,
             dialect,
             anchors: HashMap::default(),
             alias_budget: ALIAS_BUDGET,
@@ -86,13 +93,13 @@ impl<'t> Loader<'t> {
     }
 
     fn span(&self, place: Place) -> Span {
-        self.source.zip(place.byte_range()).map_or(Span::NONE, |(source, bytes)| source.span(bytes))
+        place.byte_range().map_or(Span::NONE, self.locate)
     }
 
     fn fault(&self, message: impl Into<String>, place: Place) -> Problem {
-        match self.source {
-            Some(source) => Problem::new(message).at(self.span(place).or(source.line_span(place.start.line())), "here"),
-            None => Problem::new(format!("{}, on line {} of the YAML text", message.into(), place.start.line())),
+        match self.span(place) {
+            Span::NONE => Problem::new(format!("{}, on line {} of the YAML text", message.into(), place.start.line())),
+            span => Problem::new(message).at(span, "here"),
         }
     }
 

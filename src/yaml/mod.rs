@@ -4,7 +4,7 @@ pub mod emit;
 mod load;
 pub mod scalar;
 
-pub use self::load::{Document, RepeatedKey, load, load_text};
+pub use self::load::{Document, RepeatedKey, load, load_located, load_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
