@@ -1,11 +1,17 @@
 //! Render reclass models and apply Salt states.
 
 pub mod cli;
+pub mod facts_store;
 pub mod fleet;
 pub mod host;
+pub mod memo;
+pub mod model;
+pub mod parallel;
 pub mod problem;
+pub mod secret;
 pub mod source;
 pub mod state;
+pub mod target;
 pub mod template;
 pub mod tree;
 pub mod value;

@@ -54,6 +54,15 @@ impl Source {
         Ok(Source::register(name, text))
     }
 
+    /// Reads a file that the user named, which is not part of a model.
+    pub fn read(path: &std::path::Path) -> Result<&'static Source, Problem> {
+        let name = path.display().to_string();
+        Source::decode(
+            &name,
+            std::fs::read(path).map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?,
+        )
+    }
+
     pub fn span(&self, bytes: Range<usize>) -> Span {
         Span { source: self.id, start: bytes.start as u32, end: bytes.end as u32 }
     }

@@ -1,1 +1,80 @@
+//! The command line: one file a command.
 
+mod context;
+mod fleet;
+mod format;
+mod inventory;
+mod nodes;
+mod outcome;
+mod render;
+mod show;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
+
+use self::context::{Context, Options};
+use self::format::Format;
+use self::outcome::{Failure, Outcome, Status};
+use self::ui::Ui;
+use crate::problem::Problem;
+
+/// Render reclass models and apply Salt states over SSH
+#[derive(Parser, Debug)]
+#[command(version, max_term_width = 120)]
+#[command(
+    after_help = "Examples:\n  kmodel render node01\n  kmodel diff main...HEAD\n  kmodel apply --target 'ctl*' --dry-run"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Subcommand, Debug)]
+enum Command {
+    Render(render::Args),
+    Inventory(inventory::Args),
+    Nodes(nodes::Args),
+    Show(show::Args),
+    #[command(flatten)]
+    Fleet(fleet::Command),
+}
+
+pub fn main() -> ExitCode {
+    CompleteEnv::with_factory(Cli::command).complete();
+    let Cli { command, options } = Cli::parse();
+    let context = Context { ui: Ui::new(options.show_secrets), options };
+    let outcome = match &command {
+        Command::Render(args) => render::run(&context, args),
+        Command::Inventory(args) => inventory::run(&context, args),
+        Command::Nodes(args) => nodes::run(&context, args),
+        Command::Show(args) => show::run(&context, args),
+        Command::Fleet(command) => fleet::run(&context, command),
+    };
+    ExitCode::from(finish(&context.ui, outcome) as u8)
+}
+
+fn finish(ui: &Ui, outcome: Outcome) -> Status {
+    let (problems, status) = match outcome {
+        Ok(status) => return status,
+        Err(Failure::Io(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => return Status::Success,
+        Err(Failure::Io(error)) => (Problem::new(error.to_string()).into(), Status::Failed),
+        Err(Failure::Usage(problem)) => (problem.into(), Status::Usage),
+        Err(Failure::Problems(problems)) => (problems, Status::Failed),
+    };
+    ui.report(problems.iter());
+    status
+}
+
+/// Lets a shell complete the names of the nearest model's nodes.
+fn node_names() -> ArgValueCandidates {
+    ArgValueCandidates::new(|| {
+        let base = std::env::var_os("KMODEL_BASE").map(std::path::PathBuf::from);
+        let model = crate::model::Location::find(base.as_deref(), &[]).and_then(|location| location.open());
+        model.iter().flat_map(|model| model.node_names()).map(|name| CompletionCandidate::new(name.as_str())).collect()
+    })
+}

@@ -7,6 +7,7 @@ pub mod python;
 use std::sync::Arc;
 
 pub use self::map::{Key, Map};
+use crate::problem::Problem;
 use crate::source::Span;
 
 /// Text that is cheap to clone.
@@ -166,6 +167,11 @@ impl Value {
             Data::List(_) => "a list",
             Data::Map(_) => "a map",
         }
+    }
+
+    /// The error for a value that should have been something else.
+    pub fn expected(&self, subject: &str, wanted: &str) -> Problem {
+        Problem::new(format!("{subject} must be {wanted}")).at(self.span, format!("this is {}", self.kind()))
     }
 
     /// A copy in which `change` has replaced scalars. It gets the keys above each one; parts

@@ -15,7 +15,7 @@ impl Value {
 
     /// Python's `repr`.
     pub fn repr(&self) -> impl fmt::Display {
-        fmt::from_fn(|out| match self.data() {
+        fmt::from_fn(move |out| match self.data() {
             Data::Text(text) => write!(out, "{}", text_repr(text)),
             Data::Date(text) => date_repr(text, out),
             _ => write!(out, "{self}"),
@@ -92,7 +92,7 @@ pub fn float_repr(number: f64) -> String {
 
 /// Python's `repr` of a string.
 pub fn text_repr(text: &str) -> impl fmt::Display {
-    fmt::from_fn(|out| quote(text.chars(), is_printable, out))
+    fmt::from_fn(move |out| quote(text.chars(), is_printable, out))
 }
 
 fn is_printable(c: char) -> bool {

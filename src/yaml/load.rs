@@ -110,7 +110,7 @@ impl<'t> Loader<'t> {
             (Event::Alias { anchor_id, .. }, _) => return self.alias(anchor_id, place, depth),
             (Event::Scalar { value, style, .. }, tag) => {
                 let data = match tag {
-                    None if style != ScalarStyle::Plain => Ok(Data::Text(value.as_ref().into())),
+                    None if !matches!(style, ScalarStyle::Plain { .. }) => Ok(Data::Text(value.as_ref().into())),
                     None => scalar::typed(&value, self.dialect),
                     Some(tag) => tagged(&value, tag, self.dialect),
                 };
@@ -161,7 +161,7 @@ impl<'t> Loader<'t> {
                 (Event::MappingEnd { .. }, _) => break,
                 next => next,
             };
-            let is_merge = event.scalar() == Some(("<<", ScalarStyle::Plain)) && event.tag().is_none();
+            let is_merge = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. }))) && event.tag().is_none();
             let key = self.value(event, key_place, depth)?;
             if key.is_container() {
                 return Err(self.fault(format!("a key cannot be {}", key.kind()), key_place));

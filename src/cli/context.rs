@@ -1,0 +1,83 @@
+//! The options that all commands share, and the model that they name.
+
+use std::path::PathBuf;
+
+use super::{Failure, Ui};
+use crate::facts_store::FactsStore;
+use crate::model::{Location, Model};
+use crate::problem::{Problem, Problems};
+use crate::target::{Selection, Target};
+use crate::value::Text;
+
+#[derive(clap::Args, Debug, Default)]
+#[command(next_help_heading = "Shared options")]
+pub struct Options {
+    /// The model's folder [default: the nearest one upward that holds a model]
+    #[arg(short, long, global = true, value_name = "DIR", env = "KMODEL_BASE")]
+    pub base: Option<PathBuf>,
+    /// A further folder of states, searched before the model's own; repeatable
+    #[arg(long, global = true, value_name = "DIR")]
+    pub states_dir: Vec<PathBuf>,
+    /// A folder outside the model that its links may lead into; repeatable
+    #[arg(long, global = true, value_name = "DIR", env = "KMODEL_ALLOW_OUTSIDE", value_delimiter = ':')]
+    pub allow_outside: Vec<PathBuf>,
+    /// The OpenSSH configuration to use instead of your own
+    #[arg(long, global = true, value_name = "FILE")]
+    pub ssh_config: Option<PathBuf>,
+    /// Print passwords, keys and decrypted values instead of hiding them
+    #[arg(long, global = true)]
+    pub show_secrets: bool,
+}
+
+pub struct Context {
+    pub ui: Ui,
+    pub options: Options,
+}
+
+/// An open model, and where it is.
+pub struct Workspace {
+    pub location: Location,
+    pub model: Model,
+}
+
+impl Context {
+    pub fn location(&self) -> Result<Location, Problem> {
+        Location::find(self.options.base.as_deref(), &self.options.allow_outside)
+    }
+
+    /// Opens the model. It is never freed, as that would take a good part of a short command's time.
+    pub fn workspace(&self) -> Result<&'static Workspace, Problem> {
+        let location = self.location()?;
+        Ok(Box::leak(Box::new(Workspace { model: location.open()?, location })))
+    }
+}
+
+impl Workspace {
+    pub fn facts(&self) -> FactsStore {
+        FactsStore::new(&self.location.folder)
+    }
+
+    /// Reads a target. A name that it spells out and no node has is an error.
+    pub fn target(&self, text: &str) -> Result<Target, Failure> {
+        let target = Target::parse(text, self.model.settings.own("node_groups")).map_err(Failure::Usage)?;
+        let unknown: Problems = target
+            .exact_names()
+            .filter(|name| !self.model.has_node(name))
+            .map(|name| self.model.no_such_node(name))
+            .collect();
+        Ok(unknown.or_ok(target)?)
+    }
+
+    /// The nodes of a target, or all, going by saved grains, and the errors of those that cannot be told.
+    pub fn select(&self, target: Option<&str>) -> Result<(Vec<Text>, Problems), Failure> {
+        let Some(text) = target else { return Ok((self.model.node_names().cloned().collect(), Problems::default())) };
+        let (target, facts) = (self.target(text)?, self.facts());
+        let Selection { matched, undecided, mut problems } = target.select(&self.model, &|node| facts.load(node));
+        let unknown = Problem::new("the target tests grains, and none are saved").help("`kmodel facts` gathers them");
+        problems.extend(undecided.iter().map(|node| unknown.clone().on_node(node)));
+        if matched.is_empty() && problems.is_empty() {
+            return Err(target.matches_nothing().into());
+        }
+        Ok((matched, problems))
+    }
+}

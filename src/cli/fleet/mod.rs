@@ -1,0 +1,8 @@
+use super::{Context, Outcome};
+
+#[derive(clap::Subcommand, Debug)]
+pub enum Command {}
+
+pub fn run(_: &Context, command: &Command) -> Outcome {
+    match *command {}
+}
