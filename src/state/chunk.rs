@@ -1,1 +1,48 @@
+//! One call of a state function: what Salt calls a low-state chunk.
 
+use crate::source::Span;
+use crate::value::{Key, Map, Value};
+
+#[derive(Debug, Clone)]
+pub struct Chunk {
+    pub id: String,
+    pub sls: String,
+    pub module: String,
+    pub function: String,
+    pub name: String,
+    /// The arguments as written, requisites too, but without `name`, `names`, `order` and `use`.
+    pub args: Map,
+    /// Salt's order number, with `first`, `last` and the place in `names` worked in.
+    pub order: f64,
+    /// The state files whose `include` led to this one, the nearest first.
+    pub included_from: Vec<String>,
+    /// Where the id is written.
+    pub span: Span,
+    /// Where the function is written.
+    pub function_span: Span,
+}
+
+impl Chunk {
+    /// Such as `file.managed`.
+    pub fn full_function(&self) -> String {
+        format!("{}.{}", self.module, self.function)
+    }
+
+    /// The chunk under Salt's low-state keys.
+    pub fn to_value(&self) -> Value {
+        let head = [
+            ("__id__", &self.id),
+            ("__sls__", &self.sls),
+            ("state", &self.module),
+            ("fun", &self.function),
+            ("name", &self.name),
+        ];
+        let mut map: Map = head.into_iter().map(|(key, text)| (Key::from(key), Value::from(text.as_str()))).collect();
+        map.extend(self.args.clone());
+        map.insert(
+            "order".into(),
+            if self.order.fract() == 0.0 { Value::from(self.order as i64) } else { self.order.into() },
+        );
+        map.into()
+    }
+}
