@@ -2,7 +2,7 @@
 
 use super::query::Query;
 use super::settings::Syntax;
-use crate::value::Text;
+use crate::value::{Key, Text};
 
 const MAX_NESTING: usize = 32;
 const ANGLE_OPEN: &str = "$<";
@@ -20,6 +20,8 @@ pub enum Part {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     pub path: Vec<Part>,
+    /// The keys of a path that holds no reference itself, ready to look up.
+    pub keys: Option<Vec<Key>>,
     /// What follows `::`: YAML that stands in for a missing value.
     pub default: Option<Vec<Part>>,
 }
@@ -140,7 +142,11 @@ impl<'t> Parser<'t> {
         if path.is_empty() {
             return Err(format!("`{open}{close}` names nothing"));
         }
-        Ok(Part::Reference(Reference { path, default }))
+        let keys = match path.as_slice() {
+            [Part::Text(path)] => Some(self.syntax.keys(path).map(Key::from).collect()),
+            _ => None,
+        };
+        Ok(Part::Reference(Reference { path, keys, default }))
     }
 
     fn query(&mut self) -> Result<Part, String> {

@@ -53,14 +53,19 @@ pub fn write(out: &mut String, value: &Value, depth: Option<usize>) {
 }
 
 /// Appends one entry of a map whose entries stand `depth` levels deep, without a comma.
+#[inline]
 pub fn write_entry(out: &mut String, key: &Key, value: &Value, depth: Option<usize>) {
     new_line(out, depth);
     write_text(out, key_spelling(key));
-    out.push_str(if depth.is_some() { ": " } else { ":" });
+    out.push(':');
+    if depth.is_some() {
+        out.push(' ');
+    }
     write(out, value, depth);
 }
 
 /// A key as Python's `json` writes it.
+#[inline]
 pub fn key_spelling(key: &Key) -> &str {
     match key.as_str() {
         text if key.is_text() => text,
@@ -71,23 +76,41 @@ pub fn key_spelling(key: &Key) -> &str {
     }
 }
 
+#[inline]
 fn new_line(out: &mut String, depth: Option<usize>) {
-    const INDENTED: &str = "\n                                ";
+    const INDENTED: &str = "\n                               ";
     let Some(depth) = depth else { return };
-    match INDENTED.get(..=2 * depth) {
-        Some(indented) => out.push_str(indented),
-        None => out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth))),
+    if 2 * depth < INDENTED.len() {
+        // Copying a fixed length and cutting it back is much faster than copying a varying one.
+        let end = out.len() + 1 + 2 * depth;
+        out.push_str(INDENTED);
+        out.truncate(end);
+    } else {
+        out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth)));
     }
 }
 
+#[inline]
 fn write_text(out: &mut String, text: &str) {
-    // No early exit, so that the compiler can test many bytes at once.
-    if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+    if needs_escapes(text.as_bytes()) {
         out.push_str(&serde_json::to_string(text).expect("text is valid JSON"));
     } else {
         out.push('"');
         out.push_str(text);
         out.push('"');
+    }
+}
+
+#[inline]
+fn needs_escapes(bytes: &[u8]) -> bool {
+    /// Has a fixed length and no early exit, so that it compiles to a few vector instructions.
+    fn any<const N: usize>(bytes: &[u8; N]) -> bool {
+        bytes.iter().fold(false, |found, &byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
+    }
+    match (bytes.last_chunk::<16>(), bytes.first_chunk::<8>().zip(bytes.last_chunk::<8>())) {
+        (Some(last), _) => any(last) || bytes.as_chunks::<16>().0.iter().any(any),
+        (_, Some((first, last))) => any(first) | any(last),
+        _ => bytes.iter().any(|&byte| any(&[byte])),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Ordered maps and their keys.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use indexmap::{Equivalent, IndexMap};
 
@@ -9,25 +9,59 @@ use super::{Data, Text, Value};
 use crate::source::Span;
 
 /// A map in written order. Look keys up with a `&str`.
-pub type Map = IndexMap<Key, Value, foldhash::fast::RandomState>;
+pub type Map = IndexMap<Key, Value, BuildHasherDefault<KeyHasher>>;
+
+/// Hashes a `&str` to what a [`Key`] of that text has stored, so that merging hashes no key twice.
+#[derive(Clone, Copy, Default)]
+pub struct KeyHasher(u32);
+
+#[inline]
+fn hash_text(bytes: &[u8]) -> u32 {
+    let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
+    hasher.write(bytes);
+    hasher.finish() as u32
+}
+
+impl Hasher for KeyHasher {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = hash_text(bytes);
+    }
+
+    /// `str` ends with a marker byte, which adds nothing.
+    #[inline]
+    fn write_u8(&mut self, _: u8) {}
+
+    #[inline]
+    fn write_u32(&mut self, stored: u32) {
+        self.0 = stored;
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
+}
 
 /// A map key. One that is not text (`80`, `true`) keeps its type but is found by its Python spelling.
 #[derive(Clone, Debug)]
 pub struct Key {
     text: Text,
     span: Span,
+    hash: u32,
     is_text: bool,
 }
 
 impl Key {
     pub fn new(text: impl Into<Text>, span: Span) -> Key {
-        Key { text: text.into(), span, is_text: true }
+        let text = text.into();
+        Key { hash: hash_text(text.as_bytes()), text, span, is_text: true }
     }
 
     /// The key for a scalar.
     pub fn from_value(value: &Value) -> Key {
         let is_text = matches!(value.data(), Data::Text(_) | Data::Bytes(_));
-        Key { text: value.to_text(), span: value.span(), is_text }
+        Key { is_text, ..Key::new(value.to_text(), value.span()) }
     }
 
     pub fn to_value(&self) -> Value {
@@ -64,6 +98,7 @@ impl Key {
 impl std::ops::Deref for Key {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.text
     }
@@ -76,6 +111,7 @@ impl AsRef<str> for Key {
 }
 
 impl PartialEq for Key {
+    #[inline]
     fn eq(&self, other: &Key) -> bool {
         self.text == other.text && self.is_text == other.is_text
     }
@@ -85,7 +121,7 @@ impl Eq for Key {}
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.as_str().hash(state);
+        state.write_u32(self.hash);
     }
 }
 

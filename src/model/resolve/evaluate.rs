@@ -8,11 +8,12 @@ use crate::model::query::{Operand, Query};
 use crate::model::reference::{Part, Reference};
 use crate::problem::Problem;
 use crate::source::Span;
-use crate::value::{Text, Value};
+use crate::value::{Key, Text, Value};
 use crate::yaml::{self, Dialect};
 
 impl<'a> Resolver<'a> {
     /// Replaces a piece that refers to others by what it refers to.
+    #[inline]
     pub(super) fn evaluate(&mut self, id: Id, piece: Piece<'a>) -> Result<Piece<'a>, Stop> {
         match piece {
             Piece::Slot(source) => Ok(Piece::Slot(self.settle(source)?)),
@@ -44,7 +45,7 @@ impl<'a> Resolver<'a> {
 
     /// Joins parts, with values as Python spells them. Every missing reference is noted.
     pub(in crate::model) fn text(&mut self, parts: &[Part], span: Span) -> Result<Text, Stop> {
-        let mut text = String::new();
+        let mut text = String::with_capacity(128);
         let mut missing = Vec::new();
         for part in parts {
             let value = match part {
@@ -74,9 +75,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn follow(&mut self, reference: &Reference, span: Span) -> Result<Piece<'a>, Stop> {
-        let found = match reference.path.as_slice() {
-            [Part::Text(path)] => self.find(path, span),
-            parts => {
+        let found = match (reference.path.as_slice(), &reference.keys) {
+            ([Part::Text(path)], Some(keys)) => self.find_keys(keys, path, span),
+            (parts, _) => {
                 let path = self.text(parts, span)?;
                 self.find(&path, span)
             }
@@ -96,9 +97,15 @@ impl<'a> Resolver<'a> {
 
     /// The slot at a path of the parameters.
     pub(super) fn find(&mut self, path: &str, span: Span) -> Result<Id, Stop> {
+        let keys: Vec<Key> = self.settings.syntax.keys(path).map(Key::from).collect();
+        self.find_keys(&keys, path, span)
+    }
+
+    fn find_keys(&mut self, keys: &[Key], path: &str, span: Span) -> Result<Id, Stop> {
         let mut id = PARAMETERS;
-        for key in self.settings.syntax.keys(path) {
-            let missing = || Stop::Missing(vec![Missing { path: path.into(), span, reached: id, key: key.into() }]);
+        for key in keys {
+            let missing =
+                || Stop::Missing(vec![Missing { path: path.into(), span, reached: id, key: key.text().clone() }]);
             id = self.child(id, key)?.ok_or_else(missing)?;
         }
         Ok(id)

@@ -89,7 +89,8 @@ impl<'a> Resolver<'a> {
         self.report(problem)
     }
 
-    pub(super) fn report_missing(&mut self, id: Id, missing: Vec<Missing>) -> Failed {
+    pub(super) fn report_stop(&mut self, id: Id, stop: Stop) -> Failed {
+        let Stop::Missing(missing) = stop else { return Failed };
         let holder = format!("`{}`", self.path(id));
         for missing in missing {
             let problem = self.unresolved(&missing, &holder);

@@ -23,17 +23,26 @@ enum Step {
 impl<'a> Resolver<'a> {
     pub(super) fn fold(&mut self, id: Id) -> Result<Shape<'a>, Failed> {
         let base = self.kept.len();
-        let shape = self.keep_layers(id, base).and_then(|()| match self.kept[base..] {
-            [] => Ok(Shape::Plain(self.arena.alloc(Value::NULL))),
-            [Piece::Slot(target)] => Ok(Shape::Alias(target)),
-            [Piece::Written { value, work: None, .. }] => Ok(Shape::Plain(value)),
-            _ => {
-                let pieces = self.kept.split_off(base);
-                self.expand(id, &pieces)
-            }
-        });
+        let only = self.layers[self.slots[id].first_layer];
+        if only.next == NO_LAYER {
+            let piece = self.evaluate(id, only.piece).map_err(|stop| self.report_stop(id, stop))?;
+            return self.shape(id, &[piece]);
+        }
+        let folded = self.keep_layers(id, base);
+        let kept = std::mem::take(&mut self.kept);
+        let shape = folded.and_then(|()| self.shape(id, &kept[base..]));
+        self.kept = kept;
         self.kept.truncate(base);
         shape
+    }
+
+    #[inline]
+    fn shape(&mut self, id: Id, pieces: &[Piece<'a>]) -> Result<Shape<'a>, Failed> {
+        match *pieces {
+            [Piece::Slot(target)] => Ok(Shape::Alias(target)),
+            [Piece::Written { value, work: None, .. }] => Ok(Shape::Plain(value)),
+            _ => self.expand(id, pieces),
+        }
     }
 
     /// Leaves in `kept`, from `base` on, the pieces that make up the slot's value.
@@ -58,8 +67,7 @@ impl<'a> Resolver<'a> {
                     excused.extend(missing);
                     Piece::plain(self.arena.alloc(Value::NULL))
                 }
-                Err(Stop::Missing(missing)) => return Err(self.report_missing(id, missing)),
-                Err(Stop::Failed) => return Err(Failed),
+                Err(stop) => return Err(self.report_stop(id, stop)),
             };
             let new = self.form(piece);
             match (self.step(form, new, layer.rule), previous) {
@@ -73,7 +81,7 @@ impl<'a> Resolver<'a> {
         match form {
             _ if excused.is_empty() => {}
             // The missing value would have been merged in, not replaced.
-            Form::List | Form::Map => return Err(self.report_missing(id, excused)),
+            Form::List | Form::Map => return Err(self.report_stop(id, Stop::Missing(excused))),
             Form::Null | Form::Scalar => self.warn_overwritten(id, excused),
         }
         Ok(())
@@ -100,6 +108,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The form of an evaluated piece.
+    #[inline]
     pub(super) fn form(&self, piece: Piece<'a>) -> Form {
         let value = match piece {
             Piece::Written { value, .. } => value,
@@ -144,12 +153,16 @@ impl<'a> Resolver<'a> {
             }
             return Ok(Shape::Map { first, keys: Keys::Of(map), span });
         }
-        let mut table = Map::default();
+        let written = |piece: &Piece<'a>| {
+            if let Piece::Written { value, .. } = piece { value.as_map().map_or(0, Map::len) } else { 0 }
+        };
+        let mut table = Map::with_capacity_and_hasher(pieces.iter().map(written).sum(), Default::default());
         pieces.iter().for_each(|&piece| self.add_entries(id, piece, first, &mut table));
         self.tables.push(table);
         Ok(Shape::Map { first, keys: Keys::Table(self.tables.len() - 1), span })
     }
 
+    #[inline]
     fn add_child(&mut self, parent: Id, piece: Piece<'a>, key: Option<&'a Key>) {
         let child = self.add_slot(parent, self.slots[parent].depth + 1);
         self.add_layer(child, piece, Rule::Merge, key);
@@ -175,30 +188,33 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_entries(&mut self, id: Id, piece: Piece<'a>, first: Id, table: &mut Map) {
-        let mut slot_for = |this: &mut Self, key: &Key, name: &str| match table.get_index_of(name) {
-            Some(index) => first + index,
-            None => {
-                let text = if name.len() == key.len() { key.text().clone() } else { name.into() };
-                table.insert(Key::new(text, key.span()), Value::NULL);
-                this.add_slot(id, this.slots[id].depth + 1)
-            }
+        let depth = self.slots[id].depth + 1;
+        let mut slot_for = |this: &mut Self, key: Key| {
+            let entry = table.entry(key);
+            let child = first + entry.index();
+            entry.or_insert_with(|| {
+                this.add_slot(id, depth);
+                Value::NULL
+            });
+            child
         };
         match piece {
             Piece::Written { value, work, .. } => {
                 let has_prefixes = matches!(work, Some(Work::Inside { odd_keys: true, .. }));
                 for (index, (key, value)) in value.entries().enumerate() {
                     let (rule, name) =
-                        if has_prefixes { Rule::of(key, &self.settings.syntax) } else { (Rule::Merge, key.as_str()) };
+                        if has_prefixes { Rule::of(key, &self.settings.syntax) } else { (Rule::Merge, "") };
+                    let bare = if has_prefixes { Key::new(name, key.span()) } else { key.clone() };
                     let piece =
                         Piece::Written { value, work: Work::child(work, index), literal_keys: rule != Rule::Merge };
-                    let child = slot_for(self, key, name);
+                    let child = slot_for(self, bare);
                     self.add_layer(child, piece, rule, Some(key));
                 }
             }
             Piece::Slot(source) => {
                 let Shape::Map { first: theirs, keys, .. } = self.slots[source].shape else { return };
-                for (index, key) in self.keys(keys).keys().cloned().collect::<Vec<Key>>().iter().enumerate() {
-                    let child = slot_for(self, key, key);
+                for (index, key) in self.keys(keys).keys().cloned().collect::<Vec<Key>>().into_iter().enumerate() {
+                    let child = slot_for(self, key);
                     self.add_layer(child, Piece::Slot(theirs + index), Rule::Merge, None);
                 }
             }

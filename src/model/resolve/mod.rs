@@ -128,6 +128,16 @@ struct Slot<'a> {
     outcome: Outcome<'a>,
 }
 
+impl<'a> Slot<'a> {
+    #[inline]
+    fn finished(&self) -> Option<&'a Value> {
+        match (&self.shape, &self.outcome) {
+            (Shape::Plain(value), _) | (_, Outcome::Done(value)) => Some(value),
+            _ => None,
+        }
+    }
+}
+
 pub struct Resolver<'a> {
     arena: &'a Arena<Value>,
     settings: &'a Settings,
@@ -152,13 +162,13 @@ impl<'a> Resolver<'a> {
         files: impl Iterator<Item = &'a ModelFile>,
         answer: Option<Answer<'a>>,
     ) -> Resolver<'a> {
-        const TYPICAL_SLOTS: usize = 2048;
+        const TYPICAL_SLOTS: usize = 4096;
         let mut resolver = Resolver {
             arena,
             settings,
             answer,
             slots: Vec::with_capacity(TYPICAL_SLOTS),
-            layers: Vec::with_capacity(2 * TYPICAL_SLOTS),
+            layers: Vec::with_capacity(TYPICAL_SLOTS),
             tables: Vec::new(),
             kept: Vec::new(),
             waiting: Vec::new(),
@@ -182,18 +192,26 @@ impl<'a> Resolver<'a> {
         resolver
     }
 
+    #[inline]
     fn add_slot(&mut self, parent: Id, depth: usize) -> Id {
         let (shape, outcome) = (Shape::Unsettled, Outcome::Unknown);
         self.slots.push(Slot { first_layer: NO_LAYER, last_layer: NO_LAYER, parent, depth, shape, outcome });
         self.slots.len() - 1
     }
 
+    #[inline]
     fn add_layer(&mut self, id: Id, piece: Piece<'a>, rule: Rule, key: Option<&'a Key>) {
         let layer = self.layers.len();
         self.layers.push(Layer { piece, rule, key, next: NO_LAYER });
-        match std::mem::replace(&mut self.slots[id].last_layer, layer) {
-            NO_LAYER => self.slots[id].first_layer = layer,
-            previous => self.layers[previous].next = layer,
+        let slot = &mut self.slots[id];
+        let previous = std::mem::replace(&mut slot.last_layer, layer);
+        slot.shape = match (previous, piece) {
+            (NO_LAYER, Piece::Written { value, work: None, .. }) => Shape::Plain(value),
+            _ => Shape::Unsettled,
+        };
+        match previous {
+            NO_LAYER => slot.first_layer = layer,
+            _ => self.layers[previous].next = layer,
         }
     }
 
@@ -209,6 +227,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Runs `step` with `id` marked as in progress.
+    #[inline]
     fn waiting_for<T>(&mut self, id: Id, step: impl FnOnce(&mut Self) -> Result<T, Failed>) -> Result<T, Failed> {
         if self.halted || self.waiting.len() >= MAX_CHAIN {
             return Err(self.halt(id, &format!("references chain past the limit of {MAX_CHAIN} keys")));
@@ -220,26 +239,28 @@ impl<'a> Resolver<'a> {
     }
 
     /// Decides the shape of a slot, and gives the slot that holds it: another one if it is an alias.
+    #[inline]
     fn settle(&mut self, id: Id) -> Result<Id, Failed> {
-        if let Shape::Unsettled = self.slots[id].shape {
-            let first = self.layers[self.slots[id].first_layer];
-            self.slots[id].shape = match first {
-                Layer { piece: Piece::Written { value, work: None, .. }, next: NO_LAYER, .. } => Shape::Plain(value),
-                _ => {
-                    self.slots[id].shape = Shape::Settling;
-                    self.waiting_for(id, |this| this.fold(id)).unwrap_or(Shape::Failed)
-                }
-            };
-        }
         match self.slots[id].shape {
-            Shape::Settling => Err(self.report_loop(id)),
-            Shape::Failed => Err(Failed),
             Shape::Alias(target) => Ok(target),
+            Shape::Unsettled | Shape::Settling | Shape::Failed => self.settle_first(id),
             _ => Ok(id),
         }
     }
 
+    fn settle_first(&mut self, id: Id) -> Result<Id, Failed> {
+        match self.slots[id].shape {
+            Shape::Settling => return Err(self.report_loop(id)),
+            Shape::Failed => return Err(Failed),
+            _ => self.slots[id].shape = Shape::Settling,
+        }
+        let shape = self.waiting_for(id, |this| this.fold(id));
+        self.slots[id].shape = shape.unwrap_or(Shape::Failed);
+        Ok(if let Shape::Alias(target) = shape? { target } else { id })
+    }
+
     /// Gives a settled slot's children slots of their own, if a shared subtree stood in for them.
+    #[inline]
     fn open(&mut self, id: Id) -> Result<Shape<'a>, Failed> {
         if let Shape::Plain(value) = self.slots[id].shape
             && value.is_container()
@@ -250,17 +271,27 @@ impl<'a> Resolver<'a> {
         Ok(self.slots[id].shape)
     }
 
-    fn child(&mut self, id: Id, key: &str) -> Result<Option<Id>, Failed> {
+    #[inline]
+    fn child(&mut self, id: Id, key: &Key) -> Result<Option<Id>, Failed> {
         let id = self.settle(id)?;
         Ok(match self.open(id)? {
-            Shape::Map { first, keys, .. } => self.keys(keys).get_index_of(key).map(|index| first + index),
+            Shape::Map { first, keys, .. } => {
+                let map = self.keys(keys);
+                // Inside list items, a key such as `80` is not text.
+                map.get_index_of(key).or_else(|| map.get_index_of(key.as_str())).map(|index| first + index)
+            }
             Shape::List { first, length, .. } => list_index(key, length).map(|index| first + index),
             _ => None,
         })
     }
 
     /// The finished value of a slot. Every fault below it is recorded, not just the first.
+    #[inline]
     pub(super) fn value(&mut self, id: Id) -> Result<&'a Value, Failed> {
+        self.slots[id].finished().map_or_else(|| self.finish(id), Ok)
+    }
+
+    fn finish(&mut self, id: Id) -> Result<&'a Value, Failed> {
         let holder = match self.slots[id].outcome {
             Outcome::Done(value) => return Ok(value),
             Outcome::Failed => return Err(Failed),
@@ -290,21 +321,24 @@ impl<'a> Resolver<'a> {
         if (first..first + length).filter(|&child| self.value(child).is_err()).count() > 0 {
             return Err(Failed);
         }
-        let finished = |slot: &Slot<'a>| match (slot.outcome, slot.shape) {
-            (Outcome::Done(value), _) | (_, Shape::Plain(value)) => value.clone(),
-            _ => unreachable!("every child has a value"),
-        };
-        let values = self.slots[first..first + length].iter().map(finished);
+        let values =
+            self.slots[first..first + length].iter().map(|slot| slot.finished().expect("every child has a value"));
         let value = match self.slots[id].shape {
-            Shape::Map { keys, span, .. } => {
-                let mut map = match keys {
-                    Keys::Of(map) => map.clone(),
-                    Keys::Table(index) => std::mem::take(&mut self.tables[index]),
-                };
-                map.values_mut().zip(values).for_each(|(place, value)| *place = value);
+            Shape::Map { keys: Keys::Of(written), span, .. } => {
+                let mut map = written.clone();
+                for ((place, was), value) in map.values_mut().zip(written.values()).zip(values) {
+                    if !std::ptr::eq(was, value) {
+                        *place = value.clone();
+                    }
+                }
                 Value::from(map).at(span)
             }
-            Shape::List { span, .. } => Value::list(values).at(span),
+            Shape::Map { keys: Keys::Table(index), span, .. } => {
+                let mut map = std::mem::take(&mut self.tables[index]);
+                map.values_mut().zip(values).for_each(|(place, value)| *place = value.clone());
+                Value::from(map).at(span)
+            }
+            Shape::List { span, .. } => Value::list(values.cloned()).at(span),
             _ => unreachable!("only maps and lists are filled"),
         };
         let value = &*self.arena.alloc(value);

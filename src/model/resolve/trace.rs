@@ -67,7 +67,7 @@ impl<'a> Resolver<'a> {
         depth: usize,
     ) -> (Trace, usize) {
         let (mut id, mut above, mut found) = (root, Vec::new(), 0);
-        while let Some(Ok(Some(child))) = keys.get(found).map(|key| self.child(id, key.as_ref())) {
+        while let Some(Ok(Some(child))) = keys.get(found).map(|key| self.child(id, &key.as_ref().into())) {
             if self.layers_of(id).any(is_decisive) && !seen.contains(&id) {
                 let mut trace = self.trace_slot(id, seen, depth, true);
                 trace.value = None;
