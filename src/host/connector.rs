@@ -1,0 +1,135 @@
+//! Opens shells, and makes sure that nothing local outlives the run.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::runtime::Runtime;
+use tokio::sync::Semaphore;
+
+use super::shell::Channel;
+use super::{Address, HostError, Interrupt, Shell, ssh};
+
+/// Logins in flight. More would only share the same processor until they time out.
+const CONCURRENT_LOGINS: usize = 32;
+
+/// What applies to every login of a run.
+#[derive(Clone, Debug)]
+pub struct SshOptions {
+    pub config: Option<PathBuf>,
+    pub accept_new_host_keys: bool,
+    pub connect_timeout: Duration,
+}
+
+impl Default for SshOptions {
+    fn default() -> Self {
+        Self { config: None, accept_new_host_keys: false, connect_timeout: Duration::from_secs(8) }
+    }
+}
+
+pub(super) struct Shared {
+    pub options: SshOptions,
+    pub interrupt: Interrupt,
+    pub logins: Semaphore,
+    janitor: OnceLock<io::Result<Janitor>>,
+    pub runtime: Runtime,
+}
+
+impl Shared {
+    pub fn janitor(&self) -> io::Result<&Janitor> {
+        self.janitor.get_or_init(Janitor::start).as_ref().map_err(|error| io::Error::other(error.to_string()))
+    }
+}
+
+/// Opens shells on hosts, from any number of threads.
+pub struct Connector(Arc<Shared>);
+
+impl Connector {
+    pub fn new(options: SshOptions) -> io::Result<Self> {
+        // Each host holds a few descriptors; if the limit stays low, the error names it later.
+        let limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.unwrap_or(u64::MAX).min(65536);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|now| now.max(wanted)), ..limit });
+        Ok(Self(Arc::new(Shared {
+            options,
+            interrupt: Interrupt::default(),
+            logins: Semaphore::new(CONCURRENT_LOGINS),
+            janitor: OnceLock::new(),
+            runtime: tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?,
+        })))
+    }
+
+    pub fn interrupt(&self) -> &Interrupt {
+        &self.0.interrupt
+    }
+
+    pub fn runtime(&self) -> &Runtime {
+        &self.0.runtime
+    }
+
+    pub fn open(&self, address: &Address) -> Result<Shell, HostError> {
+        let shell: &[&str] = if address.sudo { &["sudo", "-n", "-H", "sh"] } else { &["sh"] };
+        let channel = self.0.runtime.block_on(async {
+            match &address.ssh {
+                Some(target) => ssh::open(&self.0, target, &shell.join(" ")).await,
+                None => open_local(shell),
+            }
+        });
+        Shell::start(channel.map_err(|error| HostError::Unreachable(error.to_string()))?, self.0.clone())
+    }
+}
+
+fn open_local(shell: &[&str]) -> io::Result<Channel> {
+    let log = tempfile::tempfile()?;
+    let mut process = tokio::process::Command::new(shell[0])
+        .args(&shell[1..])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(log.try_clone()?)
+        // Out of the terminal's reach, so that Ctrl-C does not cut an action short.
+        .process_group(0)
+        .spawn()
+        .map_err(|error| io::Error::other(format!("cannot start {}: {error}", shell[0])))?;
+    let (input, output) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");
+    Ok(Channel { input: Box::new(input), output: Box::new(output), log, process, session: None })
+}
+
+/// A process that waits for this one to end, however it does, then removes the control sockets
+/// and ends every ssh. They share its process group, which also keeps Ctrl-C from them.
+pub(super) struct Janitor {
+    pub folder: PathBuf,
+    process: std::process::Child,
+}
+
+impl Janitor {
+    fn start() -> io::Result<Self> {
+        // A socket's path holds about 100 bytes, which a long TMPDIR would use up.
+        let parent = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 50).unwrap_or("/tmp".into());
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("kmodel-").permissions(private).tempdir_in(parent)?;
+        let process = std::process::Command::new("sh")
+            .args(["-c", r#"read -r _; trap '' TERM; kill 0; exec rm -rf -- "$1""#, "kmodel-janitor"])
+            .arg(folder.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { folder: folder.keep(), process })
+    }
+
+    pub fn process_group(&self) -> i32 {
+        self.process.id().cast_signed()
+    }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,133 @@
+//! Logs in with the user's own OpenSSH.
+//!
+//! The master is started here rather than by `openssh::SessionBuilder`, which overrides the user's
+//! host key policy and leaves a detached process behind when kmodel is killed.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use openssh::Session;
+use tokio::process::{Child, Command};
+use tokio::time::sleep;
+
+use super::SshAddress;
+use super::connector::Shared;
+use super::shell::{Channel, read_log};
+
+/// After this long a login is waiting for the network, not the processor, and lets another start.
+const SLOW_LOGIN: Duration = Duration::from_secs(2);
+/// What authentication may take beyond the connect timeout.
+const AUTHENTICATION_TIME: Duration = Duration::from_secs(20);
+
+/// Starts `shell` on the host. It must be plain words, which every login shell reads alike.
+pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> io::Result<Channel> {
+    let socket = shared.janitor()?.folder.join(format!("{:x}", fastrand::u64(..)));
+    let (process, log) = tokio::select! {
+        master = log_in(shared, address, &socket) => master?,
+        () = shared.interrupt.raised() => return Err(io::Error::other("interrupted")),
+    };
+    let mut session = Arc::new(Session::resume_mux(socket.into(), None))
+        .arc_raw_command(shell)
+        .stdin(openssh::Stdio::piped())
+        .stdout(openssh::Stdio::piped())
+        .stderr(log.try_clone()?)
+        .spawn()
+        .await
+        .map_err(|error| io::Error::other(format!("the host refused a session: {error}")))?;
+    let (input, output) = session.stdin().take().zip(session.stdout().take()).expect("both are piped");
+    Ok(Channel { input: Box::new(input), output: Box::new(output), log, process, session: Some(session) })
+}
+
+async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path) -> io::Result<(Child, File)> {
+    let mut turn = shared.logins.acquire().await.ok();
+    let started = Instant::now();
+    loop {
+        let mut log = tempfile::tempfile()?;
+        let mut master = master_command(shared, address, socket)?
+            .stderr(log.try_clone()?)
+            .spawn()
+            .map_err(|error| io::Error::other(format!("cannot start ssh: {error}")))?;
+        while master.try_wait()?.is_none() {
+            // The master puts its socket in place once it has logged in.
+            if socket.exists() {
+                return Ok((master, log));
+            }
+            let waited = started.elapsed();
+            if waited > shared.options.connect_timeout + AUTHENTICATION_TIME {
+                return Err(io::Error::other("the login did not finish in time"));
+            }
+            turn.take_if(|_| waited > SLOW_LOGIN);
+            sleep((waited / 50).clamp(Duration::from_millis(2), Duration::from_millis(50))).await;
+        }
+        let said = read_log(&mut log);
+        if !was_turned_away(&said) || started.elapsed() > shared.options.connect_timeout {
+            return Err(io::Error::other(explain(&said, address)));
+        }
+        sleep(Duration::from_millis(fastrand::u64(100..700))).await;
+    }
+}
+
+fn master_command(shared: &Shared, address: &SshAddress, socket: &Path) -> io::Result<Command> {
+    let options = &shared.options;
+    let mut command = Command::new("ssh");
+    command.args(["-M", "-N", "-T", "-S"]).arg(socket);
+    let timeout = format!("ConnectTimeout={}", options.connect_timeout.as_secs().max(1));
+    // In batch mode ssh refuses a host key that it would have asked about.
+    let fixed = ["BatchMode=yes", "ControlPersist=no", "ClearAllForwardings=yes", "RemoteCommand=none"];
+    let liveness = [timeout.as_str(), "ServerAliveInterval=5", "ServerAliveCountMax=3"];
+    let host_keys = options.accept_new_host_keys.then_some("StrictHostKeyChecking=accept-new");
+    for option in fixed.into_iter().chain(liveness).chain(host_keys).chain(address.options.iter().map(String::as_str)) {
+        command.args(["-o", option]);
+    }
+    if let Some(config) = &options.config {
+        command.arg("-F").arg(config);
+    }
+    if let Some(port) = address.port {
+        command.arg("-p").arg(port.to_string());
+    }
+    if let Some(user) = &address.user {
+        command.args(["-l", user]);
+    }
+    if let Some(key) = &address.key {
+        command.args(["-o", "IdentitiesOnly=yes", "-i"]).arg(key);
+    }
+    command.args(["--", &address.host]).stdin(Stdio::null()).stdout(Stdio::null());
+    command.process_group(shared.janitor()?.process_group()).kill_on_drop(true);
+    Ok(command)
+}
+
+/// A busy sshd, such as a jump host's, drops connections beyond its `MaxStartups` unanswered.
+fn was_turned_away(said: &str) -> bool {
+    let lasting = ["open failed", "Permission denied", "Host key verification", "refused", "timed out", "resolve"];
+    said.contains("_exchange_identification") && !lasting.iter().any(|cause| said.contains(cause))
+}
+
+fn explain(said: &str, address: &SshAddress) -> String {
+    let host = &address.host;
+    let line_with = |words: &str| said.lines().map(str::trim).find(|line| line.contains(words));
+    if said.contains("HOST IDENTIFICATION HAS CHANGED") {
+        let place = line_with("Offending").map(|line| format!(" ({line})")).unwrap_or_default();
+        let remedy = line_with("ssh-keygen").map_or(format!("ssh-keygen -R {host}"), str::to_owned);
+        format!(
+            "the host key of {host} has changed{place}. Someone may be intercepting the connection; \
+             if the host was reinstalled, remove the old key with `{remedy}`"
+        )
+    } else if said.contains("Host key verification failed") {
+        format!(
+            "the host key of {host} is not known. Check its fingerprint and add it to known_hosts, \
+             or trust first contact with --accept-new-host-keys"
+        )
+    } else if let Some(line) = line_with("Permission denied (") {
+        format!("{line} kmodel does not prompt: load a key into ssh-agent, or set kmodel:ssh:key")
+    } else {
+        let lines: Vec<_> = said.lines().collect();
+        match lines[lines.len().saturating_sub(3)..].join("; ") {
+            last if last.is_empty() => format!("ssh could not log in to {host}"),
+            last => last,
+        }
+    }
+}
