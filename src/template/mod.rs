@@ -29,7 +29,7 @@ pub use renderer::{Renderer, TemplateInput, Unknown};
 pub use roots::Roots;
 pub use subject::Subject;
 pub use version::version_cmp;
-pub use wildcard::wildcard_match;
+pub use wildcard::{wildcard, wildcard_match};
 
 /// The state folders and their templates, each parsed once for all nodes and threads.
 pub struct Templates {

@@ -1,0 +1,25 @@
+//! The state functions. A module is one file with a `FUNCTIONS` list, named in [`all`].
+
+pub mod cmd;
+pub mod file;
+mod group;
+pub mod pkg;
+mod service;
+pub mod system;
+mod test;
+mod user;
+
+use super::Function;
+
+pub fn all() -> impl Iterator<Item = &'static Function> {
+    let own = [
+        cmd::FUNCTIONS,
+        file::FUNCTIONS,
+        group::FUNCTIONS,
+        pkg::FUNCTIONS,
+        service::FUNCTIONS,
+        test::FUNCTIONS,
+        user::FUNCTIONS,
+    ];
+    own.into_iter().chain(system::MODULES.iter().copied()).flatten()
+}

@@ -1,0 +1,205 @@
+//! How apt, dnf and apk are spoken to.
+
+use std::collections::BTreeMap;
+
+use crate::host::facts::Login;
+use crate::host::{capture, quote, quote_all};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manager {
+    Apt,
+    /// With the program's name, which may be `yum`.
+    Dnf(&'static str),
+    Apk,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Package {
+    /// Empty if only its configuration is left.
+    pub version: String,
+    pub held: bool,
+}
+
+/// By name. A package of another architecture is under `name:arch`.
+pub type Packages = BTreeMap<String, Package>;
+
+/// How to install.
+#[derive(Clone, Default)]
+pub struct Options {
+    pub repository: Option<String>,
+    pub unverified: bool,
+    pub no_recommends: bool,
+    pub only_upgrade: bool,
+    pub override_holds: bool,
+}
+
+const APT: &str = "DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none APT_LISTBUGS_FRONTEND=none UCF_FORCE_CONFFOLD=1 \
+    apt-get -q -y -o DPkg::Lock::Timeout=300 -o DPkg::Options::=--force-confold -o DPkg::Options::=--force-confdef";
+/// Without these settings, even a simulation writes apt's caches and logs.
+const APT_SIMULATION: &str = "apt-get -s -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dir::Log::Planner=";
+
+impl Manager {
+    pub fn of(login: &Login) -> Option<Self> {
+        let all = [("apt-get", Self::Apt), ("dnf", Self::Dnf("dnf")), ("yum", Self::Dnf("yum")), ("apk", Self::Apk)];
+        all.into_iter().find(|(program, _)| login.has(program)).map(|(_, manager)| manager)
+    }
+
+    /// A script that lists what is installed, for [`Self::parse`].
+    pub fn list(self) -> &'static str {
+        match self {
+            Self::Apt => r"exec dpkg-query -W -f '${Package} ${Version} ${Architecture} ${Status}\n'",
+            Self::Dnf(_) => r"exec rpm -qa --qf '%{NAME} %|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE} %{ARCH}\n'",
+            Self::Apk => "exec grep -E '^[PV]:' /lib/apk/db/installed",
+        }
+    }
+
+    pub fn parse(self, listing: &str, native: &str) -> Packages {
+        let listing =
+            if self == Self::Apk { listing.replace("\nV:", " ").replace("P:", "") } else { listing.to_owned() };
+        let mut packages = Packages::new();
+        for words in listing.lines().map(|line| line.split(' ').collect::<Vec<_>>()) {
+            let (name, version, held) = match words[..] {
+                [name, version, architecture, want, _, state] if state != "not-installed" => {
+                    let name = if [native, "all"].contains(&architecture) {
+                        name.to_owned()
+                    } else {
+                        format!("{name}:{architecture}")
+                    };
+                    // A package that is half installed needs installing, or removing, again.
+                    (
+                        name,
+                        if state == "installed" || state.starts_with("triggers") { version } else { "" },
+                        want == "hold",
+                    )
+                }
+                [name, version] | [name, version, _] => (name.to_owned(), version, false),
+                _ => continue,
+            };
+            packages.insert(name, Package { version: version.to_owned(), held });
+        }
+        packages
+    }
+
+    /// A script that refreshes the package lists, unless this run has done so for the same
+    /// repositories or the lists are younger than `valid_seconds`.
+    pub fn refresh(self, valid_seconds: Option<u64>) -> String {
+        let (sources, lists, update) = match self {
+            Self::Apt => {
+                ("/etc/apt/sources.list /etc/apt/sources.list.d/*", "/var/lib/apt/lists", format!("{APT} update"))
+            }
+            Self::Dnf(program) => {
+                ("/etc/yum.repos.d/*", "/var/cache/dnf", format!("{program} -q -y clean expire-cache"))
+            }
+            Self::Apk => ("/etc/apk/repositories", "/var/cache/apk", "apk update".to_owned()),
+        };
+        let is_young = valid_seconds
+            .map(|seconds| format!("[ $(($(date +%s) - $(stat -c %Y {lists} || echo 0))) -lt {seconds} ] || "));
+        format!(
+            "k_sources=$(cat {sources} 2>/dev/null | sha256sum); [ \"$k_sources\" = \"${{k_refreshed-}}\" ] || {}{{ {} && k_refreshed=$k_sources; }}",
+            is_young.unwrap_or_default(),
+            capture(&update)
+        )
+    }
+
+    /// How to ask for a package, perhaps in one version.
+    pub fn request(self, name: &str, version: Option<&str>) -> String {
+        version.map_or(name.to_owned(), |version| {
+            format!("{name}{}{version}", if matches!(self, Self::Dnf(_)) { '-' } else { '=' })
+        })
+    }
+
+    fn apt_install(requests: &[String], options: &Options) -> String {
+        let flags = [
+            (options.unverified, " --allow-unauthenticated"),
+            (options.no_recommends, " --no-install-recommends"),
+            (options.only_upgrade, " --only-upgrade"),
+            (options.override_holds, " --allow-change-held-packages"),
+        ];
+        let mut words = String::from("install --allow-downgrades");
+        words.extend(flags.into_iter().filter_map(|(wanted, flag)| wanted.then_some(flag)));
+        words.extend(options.repository.as_ref().map(|release| format!(" -t {}", quote(release))));
+        format!("{words} -- {}", quote_all(requests))
+    }
+
+    /// Installs packages, or upgrades those that are there.
+    pub fn install(self, requests: &[String], options: &Options) -> String {
+        let (names, repository) = (quote_all(requests), options.repository.as_ref().map(quote));
+        capture(&match self {
+            Self::Apt => format!("{APT} {}", Self::apt_install(requests, options)),
+            Self::Dnf(program) => {
+                let mut words = format!("{program} -y");
+                words.extend(repository.map(|repository| format!(" --disablerepo='*' --enablerepo={repository}")));
+                words.extend(options.unverified.then_some(" --nogpgcheck"));
+                words.extend(options.no_recommends.then_some(" --setopt=install_weak_deps=False"));
+                let verb = if options.only_upgrade { "upgrade" } else { "install --best" };
+                format!("{words} {verb} -- {names}")
+            }
+            Self::Apk => {
+                let mut words = String::from("apk add --upgrade");
+                words.extend(repository.map(|repository| format!(" --repository {repository}")));
+                words.extend(options.unverified.then_some(" --allow-untrusted"));
+                format!("{words} -- {names}")
+            }
+        })
+    }
+
+    /// Installs the package file at `$k_tmp`.
+    pub fn install_file(self) -> String {
+        capture(match self {
+            Self::Apt => "DEBIAN_FRONTEND=noninteractive dpkg --force-confold --force-confdef -i \"$k_tmp\"",
+            Self::Dnf(_) => "rpm -U \"$k_tmp\"",
+            Self::Apk => "apk add --allow-untrusted \"$k_tmp\"",
+        })
+    }
+
+    pub fn remove(self, names: &[String], purge: bool) -> String {
+        let names = quote_all(names);
+        capture(&match self {
+            Self::Apt => format!("{APT} {} -- {names}", if purge { "purge" } else { "remove" }),
+            Self::Dnf(program) => format!("{program} -y remove -- {names}"),
+            Self::Apk => format!("apk del {}-- {names}", if purge { "--purge " } else { "" }),
+        })
+    }
+
+    /// Scripts that change nothing and print what [`Self::install`] or [`Self::remove`] would do,
+    /// where the manager can tell.
+    pub fn simulate_install(self, requests: &[String], options: &Options) -> Option<String> {
+        (self == Self::Apt).then(|| format!("exec {APT_SIMULATION} {}", Self::apt_install(requests, options)))
+    }
+
+    pub fn simulate_removal(self, names: &[String]) -> Option<String> {
+        (self == Self::Apt).then(|| format!("exec {APT_SIMULATION} remove -- {}", quote_all(names)))
+    }
+
+    /// The packages that a simulation touches, each with its new version, which is empty if it goes.
+    pub fn parse_simulation(output: &str) -> impl Iterator<Item = (&str, &str)> {
+        output.lines().filter_map(|line| {
+            let mut words = line.split(' ');
+            match (words.next()?, words.next()?) {
+                ("Inst", name) => Some((name, words.find_map(|word| word.strip_prefix('('))?)),
+                ("Remv", name) => Some((name, "")),
+                _ => None,
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_managers_listing_is_read() {
+        let versions = |manager: Manager, listing| {
+            manager
+                .parse(listing, "amd64")
+                .into_iter()
+                .map(|(name, package)| format!("{name}={}", package.version))
+                .collect::<Vec<_>>()
+        };
+        let dpkg = "a 1:2-3 amd64 hold ok installed\nb 1 all deinstall ok config-files\nc 4 i386 install ok installed\nd  all unknown ok not-installed";
+        assert_eq!(versions(Manager::Apt, dpkg), ["a=1:2-3", "b=", "c:i386=4"]);
+        assert_eq!(versions(Manager::Dnf("dnf"), "bash 5.1.8-6.el9 x86_64"), ["bash=5.1.8-6.el9"]);
+        assert_eq!(versions(Manager::Apk, "P:musl\nV:1.2.4-r2\nP:zlib\nV:1.3-r0"), ["musl=1.2.4-r2", "zlib=1.3-r0"]);
+    }
+}

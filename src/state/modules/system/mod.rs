@@ -1,0 +1,5 @@
+//! Modules for a system's own settings.
+
+use crate::state::Function;
+
+pub const MODULES: &[&[Function]] = &[];

@@ -1,0 +1,101 @@
+//! Applies a program to a host: ask, plan, act, and again until every state has its outcome.
+
+mod execute;
+mod gate;
+mod pass;
+
+use self::pass::{Pass, Passed};
+use super::{HostLink, Outcome, Program, Site, Status};
+use crate::host::probe::Answers;
+use crate::host::{HostError, Ledger};
+
+/// What a run has come to.
+pub struct Applied {
+    /// One for each state of the program.
+    pub outcomes: Vec<Outcome>,
+    /// What ended the run early, other than an interrupt or `failhard`.
+    pub error: Option<HostError>,
+}
+
+/// Hears of each state when it begins to act (`None`) and when it has its outcome.
+pub type Observer<'a> = &'a dyn Fn(usize, Option<&Outcome>);
+
+struct Run<'a> {
+    program: &'a Program,
+    site: &'a Site,
+    host: &'a HostLink,
+    ledger: &'a Ledger,
+    dry: bool,
+    observer: Observer<'a>,
+    /// Each state's name in the ledger, if it has any dealings with it.
+    keys: Vec<String>,
+    answers: Answers,
+    outcomes: Vec<Outcome>,
+    /// The guard of the next state has been run, and lets it go ahead.
+    guard_passed: bool,
+    /// How often the next state has failed.
+    failures: u32,
+    /// A state with `failhard` has failed.
+    abandoned: bool,
+}
+
+/// A dry run only asks. For a real one, `ledger` must have been opened with the lock.
+pub fn apply(
+    program: &Program,
+    site: &Site,
+    host: &HostLink,
+    ledger: &Ledger,
+    dry: bool,
+    observer: Observer,
+) -> Applied {
+    let key = |unit: &super::Unit| {
+        if unit.reactors.is_empty() && unit.requisites.is_empty() { String::new() } else { unit.key(&site.node) }
+    };
+    let mut run = Run {
+        program,
+        site,
+        host,
+        ledger,
+        dry,
+        observer,
+        keys: program.units.iter().map(key).collect(),
+        answers: Answers::default(),
+        outcomes: Vec::new(),
+        guard_passed: false,
+        failures: 0,
+        abandoned: false,
+    };
+    let error = run.go().err();
+    let why = match &error {
+        Some(_) => "the host was lost first",
+        None if run.abandoned => "a state with `failhard` failed",
+        None => "the run was interrupted",
+    };
+    run.outcomes.resize(program.units.len(), Outcome::new(Status::NotRun, why));
+    Applied { outcomes: run.outcomes, error }
+}
+
+impl Run<'_> {
+    fn go(&mut self) -> Result<(), HostError> {
+        while self.outcomes.len() < self.program.units.len() && !self.abandoned && !self.host.shell().is_interrupted() {
+            match Pass::over(self) {
+                Passed::Questions(probes) => self.host.shell().probe(&probes, &mut self.answers)?,
+                Passed::Items { items, survey } => self.execute(items, &survey)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn is_owed(&self, position: usize) -> bool {
+        !self.keys[position].is_empty() && self.ledger.is_owed(&self.keys[position])
+    }
+
+    /// Gives the next state its outcome.
+    fn conclude(&mut self, outcome: Outcome) {
+        let position = self.outcomes.len();
+        self.abandoned |= outcome.failed() && !self.dry && self.program.units[position].conditions.failhard;
+        (self.guard_passed, self.failures) = (false, 0);
+        (self.observer)(position, Some(&outcome));
+        self.outcomes.push(outcome);
+    }
+}
