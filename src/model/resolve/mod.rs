@@ -233,7 +233,9 @@ impl<'a> Resolver<'a> {
             return Err(self.halt(id, &format!("references chain past the limit of {MAX_CHAIN} keys")));
         }
         self.waiting.push(id);
-        let result = step(self);
+        // A long chain needs more stack than a worker thread has.
+        let is_deep = self.waiting.len() % 32 == 0;
+        let result = if is_deep { stacker::maybe_grow(512 << 10, 8 << 20, || step(self)) } else { step(self) };
         self.waiting.pop();
         result
     }
