@@ -1,11 +1,14 @@
 //! The files of a model: a folder, or a git revision.
 
 mod folder;
+pub mod git;
+mod revision;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use self::folder::Folder;
+pub use self::revision::Revision;
 use crate::problem::Problem;
 use crate::source::Source;
 
