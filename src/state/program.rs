@@ -143,10 +143,14 @@ impl Program {
 
 fn read(chunk: Chunk, external: &dyn Fn(&Chunk) -> Option<&'static Function>, problems: &mut Problems) -> Option<Unit> {
     let name = format!("{}.{}", chunk.module, chunk.function);
-    let Some(function) = modules::all().find(|function| function.name == name).or_else(|| external(&chunk)) else {
+    let built_in = modules::all().find(|function| function.name == name);
+    // `module.run` is built in, but the function that it calls may not be.
+    let own = (built_in.is_none() || chunk.module == "module").then(|| external(&chunk)).flatten();
+    let Some(function) = own.or(built_in) else {
         let problem = Problem::new(format!("kmodel has no state function `{name}`"))
             .at(chunk.span, format!("in the state `{}`", chunk.id))
-            .help("docs/modules.md lists the functions, and says how to add one");
+            .help("docs/modules.md lists the functions")
+            .note(modules::system::external::how(&name));
         problems.push(problem.suggest(&name, modules::all().map(|function| function.name)));
         return None;
     };

@@ -2,6 +2,7 @@
 
 mod calls;
 pub mod dump;
+mod extension;
 mod filters;
 mod frame;
 mod host;
@@ -21,6 +22,7 @@ mod wildcard;
 use crate::tree::Tree;
 use std::sync::Arc;
 
+pub use extension::run_extension;
 pub use host::{HostAccess, HostAnswer};
 pub use mine::{EmptyMine, Mine, ModelMine, Peer, compound_target};
 pub use needs::missing_from;

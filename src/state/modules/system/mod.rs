@@ -1,5 +1,81 @@
 //! Modules for a system's own settings.
 
-use crate::state::Function;
+mod alternatives;
+mod archive;
+mod cron;
+mod debconf;
+pub mod external;
+mod fstab;
+mod git;
+mod hosts;
+mod ini;
+mod kmod;
+mod locale;
+mod module;
+mod mount;
+mod pip;
+mod ssh;
+mod sysctl;
+mod timezone;
 
-pub const MODULES: &[&[Function]] = &[];
+use crate::problem::Problem;
+use crate::state::plan::{Plan, Planned, WriteOptions, fail};
+use crate::state::{Args, Function};
+
+pub const MODULES: &[&[Function]] = &[
+    alternatives::FUNCTIONS,
+    archive::FUNCTIONS,
+    cron::FUNCTIONS,
+    debconf::FUNCTIONS,
+    git::FUNCTIONS,
+    hosts::FUNCTIONS,
+    ini::FUNCTIONS,
+    kmod::FUNCTIONS,
+    locale::FUNCTIONS,
+    module::FUNCTIONS,
+    mount::FUNCTIONS,
+    pip::FUNCTIONS,
+    ssh::authorized::FUNCTIONS,
+    ssh::known_hosts::FUNCTIONS,
+    sysctl::FUNCTIONS,
+    timezone::FUNCTIONS,
+];
+
+/// Text for one line of a configuration file, where a line break would start another setting.
+fn one_line(args: &Args, key: &str, text: &str) -> Result<String, Problem> {
+    let text = text.trim();
+    if text.contains(['\n', '\r']) { Err(args.wrong(key, "must be a single line")) } else { Ok(text.to_owned()) }
+}
+
+/// Changes the lines of a text file. A file whose lines stay the same is left alone.
+fn edit_lines(
+    plan: &mut Plan,
+    path: impl AsRef<std::path::Path>,
+    options: &WriteOptions,
+    change: impl FnOnce(&mut Vec<String>),
+) -> Planned<bool> {
+    plan.edit(path, options, |text| {
+        let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
+        change(&mut lines);
+        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let is_same = lines.iter().eq(text.lines());
+        Ok(if is_same { text.to_owned() } else { lines.iter().flat_map(|line| [line, ending]).collect() })
+    })
+}
+
+/// Puts `new` in the place of the first line that `is_old`, or else at the end, and drops the other such lines.
+fn set_line(lines: &mut Vec<String>, new: String, is_old: impl Fn(&str) -> bool) {
+    let place = lines.iter().position(|line| is_old(line)).unwrap_or(lines.len());
+    lines.retain(|line| !is_old(line));
+    lines.insert(place, new);
+}
+
+/// What a script prints that changes nothing and must succeed. No plain file operation may change its answer.
+fn query(plan: &mut Plan, script: &str) -> Planned<String> {
+    let answer = plan.stable_probe(script)?;
+    if answer.succeeded() { Ok(answer.text()) } else { fail(answer.complaint()) }
+}
+
+fn is_debian(plan: &Plan) -> bool {
+    plan.site().grains.get("os_family").and_then(|family| family.as_str()) == Some("Debian")
+}
