@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::context::Context;
@@ -11,7 +11,8 @@ use crate::secret::Mask;
 use crate::source::Span;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
-use crate::template::{ModelMine, Renderer, Subject, TemplateInput, Templates};
+use crate::state::{self, Site, Sources, modules};
+use crate::template::{ModelMine, Renderer, Subject, Templates};
 use crate::tree::{Folder, Tree};
 use crate::value::Value;
 
@@ -26,7 +27,7 @@ pub struct Args {
     /// Take the grains from this JSON or YAML file instead of the host
     #[arg(long, value_name = "FILE")]
     facts: Option<PathBuf>,
-    /// Add the text that each templated `salt://` source gives, as `__rendered__`
+    /// Add the text of the file that each state would write, as `__file__`
     #[arg(long)]
     files: bool,
     #[arg(short, long, value_name = "FORMAT")]
@@ -58,19 +59,17 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 
     let grains = args.facts.as_deref().map(read_grains).transpose()?.unwrap_or_default();
     let mine = ModelMine::new(model, |peer| workspace.facts().load(&peer.name));
-    let renderer = Renderer::new(&context.templates(model)?, Subject::of(&node, grains), None, Arc::new(mine));
+    let (templates, subject) = (context.templates(model)?, Subject::of(&node, grains));
+    let renderer = Renderer::new(&templates, subject.clone(), None, Arc::new(mine));
     let chunks = compile(&renderer, model, &node, &args.sls).map_err(|problems| problems.on_node(&node.name))?;
 
+    let site = Site::new(&node.name, renderer, subject.grains, Sources::new(templates));
     let mut problems = Problems::default();
     let described = chunks.iter().map(|chunk| {
         let mut value = chunk.to_value();
-        match args.files.then(|| rendered_source(&renderer, chunk)).flatten() {
-            Some(Ok(text)) => value
-                .as_map_mut()
-                .into_iter()
-                .for_each(|map| _ = map.insert("__rendered__".into(), text.as_str().into())),
-            Some(Err(problem)) => problems.push(problem.on_node(&node.name)),
-            None => {}
+        match args.files.then(|| file_text(&site, chunk)).transpose().map(Option::flatten) {
+            Ok(text) => value.as_map_mut().expect("a map").extend(text.map(|text| ("__file__".into(), text))),
+            Err(problem) => problems.push(problem.on_node(&node.name)),
         }
         value
     });
@@ -82,16 +81,11 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     Ok(problems.or_ok(Status::Success)?)
 }
 
-fn rendered_source(renderer: &Renderer, chunk: &Chunk) -> Option<Result<String, Problem>> {
-    let engine = chunk.args.get("template")?.as_str()?;
-    let paths: Vec<&str> = chunk
-        .args
-        .get("source")?
-        .one_or_many()
-        .iter()
-        .filter_map(|url| url.as_str()?.strip_prefix("salt://"))
-        .collect();
-    let roots = renderer.templates().roots();
-    let path = paths.iter().find(|path| roots.is_file(path)).or(paths.last().filter(|path| !roots.is_folder(path)))?;
-    Some(renderer.render_file(chunk, engine, TemplateInput::File(path)))
+/// The contents of the file that a state is named for, if the model alone tells them.
+fn file_text(site: &Site, chunk: &Chunk) -> Result<Option<Value>, Problem> {
+    let name = chunk.full_function();
+    let Some(function) = modules::all().find(|function| function.name == name) else { return Ok(None) };
+    let files = (function.parse)(&state::Args { chunk })?.files(site, chunk)?;
+    let own = files.iter().find(|(path, _)| path == Path::new(&chunk.name));
+    Ok(own.and_then(|(_, blob)| blob.bytes()).map(|bytes| String::from_utf8_lossy(bytes).as_ref().into()))
 }
