@@ -2,13 +2,14 @@
 
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::Runtime;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 
 use super::shell::Channel;
@@ -67,26 +68,47 @@ impl Connector {
         &self.0.interrupt
     }
 
-    pub fn runtime(&self) -> &Runtime {
-        &self.0.runtime
+    /// Makes Ctrl-C, or a request to terminate, raise the interrupt and call `first`. A second one
+    /// ends this process, and the janitor clears up.
+    pub fn catch_signals(&self, first: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        let _context = self.0.runtime.enter();
+        let (mut ctrl_c, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let interrupt = self.0.interrupt.clone();
+        let mut next = async move || tokio::select! { _ = ctrl_c.recv() => (), _ = terminate.recv() => () };
+        self.0.runtime.spawn(async move {
+            next().await;
+            interrupt.raise();
+            first();
+            next().await;
+            std::process::exit(130);
+        });
+        Ok(())
     }
 
-    pub fn open(&self, address: &Address) -> Result<Shell, HostError> {
+    /// A local shell starts in `folder`.
+    pub fn open(&self, address: &Address, folder: &Path) -> Result<Shell, HostError> {
         let shell: &[&str] = if address.sudo { &["sudo", "-n", "-H", "sh"] } else { &["sh"] };
-        let channel = self.0.runtime.block_on(async {
+        let open = async {
             match &address.ssh {
                 Some(target) => ssh::open(&self.0, target, &shell.join(" ")).await,
-                None => open_local(shell),
+                None => open_local(shell, folder),
+            }
+        };
+        let channel = self.0.runtime.block_on(async {
+            tokio::select! {
+                channel = open => channel.map_err(|error| HostError::Unreachable(error.to_string())),
+                () = self.0.interrupt.raised() => Err(HostError::Interrupted),
             }
         });
-        Shell::start(channel.map_err(|error| HostError::Unreachable(error.to_string()))?, self.0.clone())
+        Shell::start(channel?, self.0.clone())
     }
 }
 
-fn open_local(shell: &[&str]) -> io::Result<Channel> {
+fn open_local(shell: &[&str], folder: &Path) -> io::Result<Channel> {
     let log = tempfile::tempfile()?;
     let mut process = tokio::process::Command::new(shell[0])
         .args(&shell[1..])
+        .current_dir(folder)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(log.try_clone()?)

@@ -11,6 +11,8 @@ pub enum HostError {
     Locked(String),
     /// The host answered, but not as a usable host does.
     Unusable(String),
+    /// Ctrl-C came before the login was done.
+    Interrupted,
 }
 
 impl fmt::Display for HostError {
@@ -19,6 +21,7 @@ impl fmt::Display for HostError {
             Self::Unreachable(cause) | Self::Unusable(cause) => f.write_str(cause),
             Self::Lost(cause) if cause.is_empty() => f.write_str("the connection was lost"),
             Self::Lost(cause) => write!(f, "the connection was lost: {cause}"),
+            Self::Interrupted => f.write_str("the run was interrupted"),
             Self::Locked(holder) => write!(f, "another apply holds this host: {holder}"),
         }
     }

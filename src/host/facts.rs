@@ -90,6 +90,7 @@ fn parse(node: &str, text: &str) -> Option<Facts> {
         "username" => report.first("user"),
         "shell" => login.shell.as_str(),
         "path" => report.first("path"),
+    "cwd" => report.first("cwd"),
         "saltversion" => format!("{}.{}", SALT_VERSION[0], SALT_VERSION[1]),
         "saltversioninfo" => Value::list(SALT_VERSION),
         "pythonversion" => Value::list([Value::from(3_i64), 11_i64.into(), 0_i64.into(), "final".into(), 0_i64.into()]),

@@ -5,7 +5,7 @@ grep -s '' /etc/os-release /usr/lib/os-release /etc/machine-id /proc/1/comm /pro
     /sys/class/net/*/address /sys/class/dmi/id/sys_vendor /sys/class/dmi/id/product_name \
     /sys/devices/system/cpu/online /run/systemd/container /etc/hosts /etc/resolv.conf /sys/fs/selinux/enforce
 grep -sH -m 4 -E '^(model name|flags|Features)' /proc/cpuinfo
-printf 'home:%s\nshell:%s\npath:%s\nuser:%s\n' "$HOME" "$SHELL" "$PATH" "${USER:-$LOGNAME}"
+printf 'home:%s\nshell:%s\npath:%s\nuser:%s\ncwd:%s\n' "$HOME" "$SHELL" "$PATH" "${USER:-$LOGNAME}" "$PWD"
 printf machine:
 uname -m
 for tool in apt-get dnf yum apk useradd; do

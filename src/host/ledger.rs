@@ -21,7 +21,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// `folder` overrides the usual place for this login.
+    /// `folder` overrides the usual place for this login. A relative one starts where the shell did.
     pub fn new(login: &Login, folder: Option<&str>) -> Self {
         let (folder, lock_folder) = match folder {
             Some(folder) => (folder.to_owned(), folder.to_owned()),
@@ -65,8 +65,8 @@ impl Ledger {
     }
 
     /// Lets other runs in while this shell stays open.
-    pub fn release(&self, shell: &mut Shell) -> Result<(), HostError> {
-        shell.perform("k_unlock").map(drop)
+    pub fn release(&self, shell: &mut Shell) {
+        shell.tell("k_unlock");
     }
 
     fn owed_folder(&self) -> String {

@@ -63,7 +63,7 @@ k_commit() {
 }
 
 k_folder() {
-    [ -d "$1" ] || (umask 077 && exec mkdir -p -- "$1")
+    [ -d "$1" ] || { mkdir -p -- "$1" && chmod 700 -- "$1"; }
 }
 
 k_discard() {
@@ -124,7 +124,7 @@ k_lock() {
 }
 
 k_unlock() {
-    rm -f -- "$k_lock_file"
+    [ -z "$k_lock_file" ] || rm -f -- "$k_lock_file"
     k_lock_file=''
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::process::Child;
 
@@ -111,6 +112,7 @@ pub struct Shell {
     pub(super) replies: Replies,
     pub(super) nonce: String,
     pub(super) round_trips: usize,
+    loss: Option<HostError>,
     log: File,
     process: Child,
     session: Option<openssh::Child<Arc<openssh::Session>>>,
@@ -125,7 +127,7 @@ impl Shell {
         let nonce = token();
         let prelude = format!("k_nonce={nonce} k_eof={}\n{}k_finish\n", token(), include_str!("prelude.sh"));
         let replies = Replies { output, frames: Frames::new(&nonce), chunk: vec![0; 32 << 10].into() };
-        let mut shell = Self { input, replies, nonce, round_trips: 1, log, process, session, shared };
+        let mut shell = Self { input, replies, nonce, round_trips: 1, loss: None, log, process, session, shared };
         // Whatever a banner or a profile prints becomes the body of the first frame, and is dropped.
         let greeting = shell.shared.runtime.block_on(async {
             let talk = async {
@@ -157,7 +159,12 @@ impl Shell {
     /// It runs in the shell itself, so it can use `k_stage` and `$k_tmp`, and must not `exit` or
     /// `cd`. Anything but plain file tools belongs in [`super::Command::captured`].
     pub fn perform(&mut self, script: &str) -> Result<Output, HostError> {
-        let mut frames = self.exchange(&format!("{{ {script}\n}} 2>&1; k_frame out $?"), OUTPUT_LIMIT)?;
+        self.perform_keeping(script, OUTPUT_LIMIT)
+    }
+
+    /// As [`Self::perform`], keeping up to `limit` bytes of the output.
+    pub fn perform_keeping(&mut self, script: &str, limit: usize) -> Result<Output, HostError> {
+        let mut frames = self.exchange(&format!("{{ {script}\n}} 2>&1; k_frame out $?"), limit)?;
         frames.pop().map(Output::from).ok_or_else(garbled)
     }
 
@@ -198,18 +205,29 @@ impl Shell {
         self.shared.interrupt.is_raised()
     }
 
-    /// Ends the shell, which releases its lock, and waits for the local process.
-    pub fn close(self) {
-        let Self { input, mut replies, mut process, session, shared, .. } = self;
-        shared.runtime.block_on(async move {
-            drop(input);
-            // The output ends when the shell has cleaned up.
-            let _ = tokio::time::timeout(Duration::from_secs(2), replies.until_end(OUTPUT_LIMIT)).await;
-            if session.is_some() {
-                let _ = process.start_kill();
-            }
-            let _ = tokio::time::timeout(Duration::from_secs(2), process.wait()).await;
-        });
+    /// Why the shell is gone, if it is.
+    pub fn loss(&self) -> Option<HostError> {
+        self.loss.clone()
+    }
+
+    /// Ends the shell, which then releases its lock and removes its temporary file.
+    pub fn hang_up(&mut self) {
+        self.input = Box::new(tokio::io::sink());
+        self.replies.output = Box::new(tokio::io::empty());
+        let master = self.session.take().and(self.process.id()).and_then(|id| Pid::from_raw(id.cast_signed()));
+        master.map(|master| kill_process(master, Signal::TERM));
+    }
+
+    /// Waits a moment for the local process to end.
+    pub fn await_end(&mut self) {
+        let process = &mut self.process;
+        let _ =
+            self.shared.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(1), process.wait()).await });
+    }
+
+    /// Sends a script that prints nothing, without waiting for it.
+    pub(super) fn tell(&mut self, script: &str) {
+        let _ = self.shared.runtime.block_on(self.input.write_all(format!("{{ {script}\n}} </dev/null\n").as_bytes()));
     }
 
     pub(super) fn exchange(&mut self, script: &str, limit: usize) -> Result<Vec<Frame>, HostError> {
@@ -224,21 +242,19 @@ impl Shell {
     }
 
     pub(super) fn lost(&mut self, error: &io::Error) -> HostError {
-        // Closing the input makes sure that nothing half sent is ever completed.
-        self.input = Box::new(tokio::io::sink());
-        self.replies.output = Box::new(tokio::io::empty());
-        match error.kind() {
-            io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => HostError::Lost(self.last_words()),
-            _ => HostError::Lost(error.to_string()),
+        if self.loss.is_none() {
+            self.loss = Some(HostError::Lost(match error.kind() {
+                io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => self.last_words(),
+                _ => error.to_string(),
+            }));
+            // Nothing half sent may ever be completed.
+            self.hang_up();
         }
+        self.loss().expect("it has been set")
     }
 
     fn last_words(&mut self) -> String {
-        let process = &mut self.process;
-        let _ = self
-            .shared
-            .runtime
-            .block_on(async { tokio::time::timeout(Duration::from_millis(200), process.wait()).await });
+        self.await_end();
         read_log(&mut self.log).lines().last().unwrap_or_default().to_owned()
     }
 }

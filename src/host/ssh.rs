@@ -26,10 +26,7 @@ const AUTHENTICATION_TIME: Duration = Duration::from_secs(20);
 /// Starts `shell` on the host. It must be plain words, which every login shell reads alike.
 pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> io::Result<Channel> {
     let socket = shared.janitor()?.folder.join(format!("{:x}", fastrand::u64(..)));
-    let (process, log) = tokio::select! {
-        master = log_in(shared, address, &socket) => master?,
-        () = shared.interrupt.raised() => return Err(io::Error::other("interrupted")),
-    };
+    let (process, log) = log_in(shared, address, &socket).await?;
     let mut session = Arc::new(Session::resume_mux(socket.into(), None))
         .arc_raw_command(shell)
         .stdin(openssh::Stdio::piped())

@@ -21,7 +21,7 @@ pub(super) const PARAMETERS: &[Parameter] = &[
     ("reload_modules", "Accepted; there is nothing to reload."),
     ("reload_grains", "Accepted; grains are gathered once, before the first state."),
     ("reload_pillar", "Accepted; the pillar does not change during a run."),
-    ("fire_event", "Accepted; `--events` reports every state."),
+    ("fire_event", "Accepted; `-o events` reports every state."),
     ("aggregate", "Accepted; packages are installed state by state."),
     ("saltenv", "Accepted; there is one set of state folders."),
 ];

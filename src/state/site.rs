@@ -108,6 +108,12 @@ impl HostLink {
         Arc::new(Self { shell: Mutex::new(shell), barred: false.into(), was_refused: false.into() })
     }
 
+    /// Runs a script that changes nothing, at any time.
+    pub fn ask(&self, script: &str) -> Result<HostAnswer, String> {
+        let output = self.shell().run(script).map_err(|error| error.to_string())?;
+        Ok(HostAnswer { status: output.status, stdout: output.stdout, stderr: output.stderr })
+    }
+
     pub fn shell(&self) -> MutexGuard<'_, Shell> {
         self.shell.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -119,8 +125,7 @@ impl HostAccess for HostLink {
             self.was_refused.store(true, Relaxed);
             return Err("the host cannot be asked yet".into());
         }
-        let output = self.shell().run(script).map_err(|error| error.to_string())?;
-        Ok(HostAnswer { status: output.status, stdout: output.stdout, stderr: output.stderr })
+        self.ask(script)
     }
 }
 
@@ -144,6 +149,13 @@ impl Site {
         Self { node: node.to_owned(), renderer, grains, sources, login, host: None, show_secrets: false, rendered }
     }
 
+    /// The error for something that a template has asked for and could not be told.
+    pub fn lack(&self) -> Option<Problem> {
+        let unknown = self.renderer.unknowns().into_iter().next()?;
+        let problem = Problem::new(format!("{} needs {}, which could not be had", unknown.file, unknown.what));
+        Some(problem.help("if a host cannot be reached, the facts that `kmodel facts` has saved are used"))
+    }
+
     /// Renders a state's template for the file `name`, once. `None` means that it needs the host
     /// and may not ask it.
     pub fn render(&self, chunk: &Chunk, template: Template, may_ask: bool) -> Option<Result<Blob, Problem>> {
@@ -163,6 +175,7 @@ impl Site {
                 return None;
             }
         }
+        let rendered = self.lack().filter(|_| self.host.is_some()).map_or(rendered, Err);
         known.insert(key, rendered.clone());
         Some(rendered)
     }

@@ -125,7 +125,7 @@ impl Plan<'_, '_> {
         if options.archive && old.is_some() {
             let folder = format!("\"$k_home/backup1\"{}", quote_path(real.with_file_name("")));
             finish.push(format!(
-                "k_folder {folder} && cp -p -- {target} \"$k_home/backup1\"{target}\"_$(date +%Y%m%dT%H%M%S)\""
+                "k_folder \"$k_home/backup1\" && mkdir -p -- {folder} && cp -p -- {target} \"$k_home/backup1\"{target}\"_$(date +%Y%m%dT%H%M%S)\""
             ));
         }
         if options.replace_link && self.is_directory(&real)? {

@@ -9,14 +9,6 @@ use super::{HostLink, Outcome, Program, Site, Status};
 use crate::host::probe::Answers;
 use crate::host::{HostError, Ledger};
 
-/// What a run has come to.
-pub struct Applied {
-    /// One for each state of the program.
-    pub outcomes: Vec<Outcome>,
-    /// What ended the run early, other than an interrupt or `failhard`.
-    pub error: Option<HostError>,
-}
-
 /// Hears of each state when it begins to act (`None`) and when it has its outcome.
 pub type Observer<'a> = &'a dyn Fn(usize, Option<&Outcome>);
 
@@ -40,6 +32,7 @@ struct Run<'a> {
 }
 
 /// A dry run only asks. For a real one, `ledger` must have been opened with the lock.
+/// The observer hears an outcome for every state, in order, even if the host is lost.
 pub fn apply(
     program: &Program,
     site: &Site,
@@ -47,7 +40,7 @@ pub fn apply(
     ledger: &Ledger,
     dry: bool,
     observer: Observer,
-) -> Applied {
+) -> Result<(), HostError> {
     let key = |unit: &super::Unit| {
         if unit.reactors.is_empty() && unit.requisites.is_empty() { String::new() } else { unit.key(&site.node) }
     };
@@ -65,14 +58,15 @@ pub fn apply(
         failures: 0,
         abandoned: false,
     };
-    let error = run.go().err();
-    let why = match &error {
-        Some(_) => "the host was lost first",
-        None if run.abandoned => "a state with `failhard` failed",
-        None => "the run was interrupted",
+    let ended = run.go();
+    let why = match &ended {
+        Err(_) => "the host was lost first",
+        Ok(()) if run.abandoned => "a state with `failhard` failed",
+        Ok(()) => "the run was interrupted",
     };
-    run.outcomes.resize(program.units.len(), Outcome::new(Status::NotRun, why));
-    Applied { outcomes: run.outcomes, error }
+    let not_run = Outcome::new(Status::NotRun, why);
+    (run.outcomes.len()..program.units.len()).for_each(|position| observer(position, Some(&not_run)));
+    ended
 }
 
 impl Run<'_> {
