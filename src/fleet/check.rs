@@ -1,0 +1,55 @@
+//! Compiles and checks a node's states, which changes nothing.
+
+use std::sync::Arc;
+
+use super::Host;
+use super::apply::Apply;
+use crate::host::Ledger;
+use crate::model::Node;
+use crate::problem::Problems;
+use crate::state::compile::compile;
+use crate::state::{Program, Site};
+use crate::template::{EmptyMine, HostAccess, Mine, Renderer, Subject};
+use crate::value::{Map, Value};
+
+/// A node that is ready to be applied.
+pub(super) struct Job {
+    pub host: Arc<Host>,
+    pub site: Site,
+    pub program: Program,
+    pub ledger: Ledger,
+}
+
+impl Apply<'_> {
+    pub(super) fn check(&self, node: &Node, host: Arc<Host>) -> Result<Job, Problems> {
+        let mut site = self.site(node, host.facts.grains.clone(), Some(host.link.clone()), self.mine.clone());
+        (site.login, site.host) = (host.facts.login.clone(), Some(host.link.clone()));
+        let program = self.program(node, &site)?;
+        let folder = match node.parameters.lookup("kmodel:ledger").filter(|folder| !folder.is_null()) {
+            Some(folder) => Some(folder.as_str().ok_or_else(|| folder.expected("kmodel:ledger", "a folder"))?),
+            None => None,
+        };
+        Ok(Job { ledger: Ledger::new(&site.login, folder), host, site, program })
+    }
+
+    /// Whether the node is sound as far as its saved grains can tell, for a host that is slow to answer.
+    pub(super) fn is_sound_offline(&self, node: &Node) -> bool {
+        let grains = self.hosts.saved_grains(&node.name).unwrap_or_else(|| Map::default().into());
+        let site = self.site(node, grains, None, Arc::new(EmptyMine));
+        self.program(node, &site).is_ok()
+    }
+
+    fn site(&self, node: &Node, grains: Value, host: Option<Arc<dyn HostAccess>>, mine: Arc<dyn Mine>) -> Site {
+        let renderer = Renderer::new(&self.sources.templates, Subject::of(node, grains.clone()), host, mine);
+        let mut site = Site::new(&node.name, renderer, grains, self.sources.clone());
+        site.show_secrets = self.show_secrets;
+        site
+    }
+
+    fn program(&self, node: &Node, site: &Site) -> Result<Program, Problems> {
+        let chunks = compile(&site.renderer, self.model, node, self.sls);
+        site.lack().map_or(Ok(()), Err)?;
+        let program = Program::new(chunks?)?;
+        program.check_files(site).or_ok(program)
+    }
+}
