@@ -8,6 +8,7 @@ use crate::host::Ledger;
 use crate::model::Node;
 use crate::problem::Problems;
 use crate::state::compile::compile;
+use crate::state::modules::system::external;
 use crate::state::{Program, Site};
 use crate::template::{EmptyMine, HostAccess, Mine, Renderer, Subject};
 use crate::value::{Map, Value};
@@ -49,7 +50,7 @@ impl Apply<'_> {
     fn program(&self, node: &Node, site: &Site) -> Result<Program, Problems> {
         let chunks = compile(&site.renderer, self.model, node, self.sls);
         site.lack().map_or(Ok(()), Err)?;
-        let program = Program::new(chunks?)?;
+        let program = Program::with_functions(chunks?, &|chunk| external::find(self.sources.templates.roots(), chunk))?;
         program.check_files(site).or_ok(program)
     }
 }
