@@ -8,6 +8,7 @@ pub mod memo;
 pub mod model;
 pub mod parallel;
 pub mod problem;
+pub mod review;
 pub mod secret;
 pub mod source;
 pub mod state;

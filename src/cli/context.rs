@@ -1,12 +1,16 @@
 //! The options that all commands share, and the model that they name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Failure, Ui};
-use crate::facts_store::FactsStore;
+use crate::facts_store::{FactsStore, read_grains};
 use crate::model::{Location, Model};
 use crate::problem::{Problem, Problems};
+use crate::review::StateInputs;
+use crate::review::diff::Sides;
 use crate::target::{Selection, Target};
+use crate::tree::{Folder, Tree};
 use crate::value::Text;
 
 #[derive(clap::Args, Debug, Default)]
@@ -38,6 +42,8 @@ pub struct Context {
 pub struct Workspace {
     pub location: Location,
     pub model: Model,
+    /// For the targets that ask what a change affects.
+    state_inputs: Arc<StateInputs>,
 }
 
 impl Context {
@@ -48,7 +54,23 @@ impl Context {
     /// Opens the model. It is never freed, as that would take a good part of a short command's time.
     pub fn workspace(&self) -> Result<&'static Workspace, Problem> {
         let location = self.location()?;
-        Ok(Box::leak(Box::new(Workspace { model: location.open()?, location })))
+        let (model, state_inputs) = (location.open()?, self.state_inputs(&location, None)?);
+        Ok(Box::leak(Box::new(Workspace { location, model, state_inputs })))
+    }
+
+    /// The folders of `--states-dir`.
+    pub fn states_dirs(&self) -> Result<Vec<Arc<dyn Tree>>, Problem> {
+        let open = |folder: &PathBuf| match Folder::open(folder, &self.options.allow_outside) {
+            Ok(tree) => Ok(Arc::new(tree.labelled(&folder.to_string_lossy())) as Arc<dyn Tree>),
+            Err(error) => Err(Problem::new(format!("cannot open the states in {}: {error}", folder.display()))),
+        };
+        self.options.states_dir.iter().map(open).collect()
+    }
+
+    /// What compiling without a host needs; `facts` is the file of `--facts`.
+    pub fn state_inputs(&self, location: &Location, facts: Option<&Path>) -> Result<Arc<StateInputs>, Problem> {
+        let (given_facts, saved_facts) = (facts.map(read_grains).transpose()?, FactsStore::new(&location.folder));
+        Ok(Arc::new(StateInputs { states_dirs: self.states_dirs()?, given_facts, saved_facts }))
     }
 }
 
@@ -59,12 +81,15 @@ impl Workspace {
 
     /// Reads a target. A name that it spells out and no node has is an error.
     pub fn target(&self, text: &str) -> Result<Target, Failure> {
-        let target = Target::parse(text, self.model.settings.own("node_groups")).map_err(Failure::Usage)?;
+        let mut target = Target::parse(text, self.model.settings.own("node_groups")).map_err(Failure::Usage)?;
         let unknown: Problems = target
             .exact_names()
             .filter(|name| !self.model.has_node(name))
             .map(|name| self.model.no_such_node(name))
             .collect();
+        target.resolve_changes(&mut |range| {
+            Sides::open(&self.location, &[range.to_owned()])?.affected(&self.state_inputs)
+        })?;
         Ok(unknown.or_ok(target)?)
     }
 

@@ -10,6 +10,12 @@ pub enum Format {
     Json,
 }
 
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
 impl Format {
     /// The format that was asked for, or else that of the `output` setting.
     pub fn or_setting(asked: Option<Format>, settings: &Settings) -> Format {

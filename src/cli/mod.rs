@@ -1,9 +1,13 @@
 //! The command line: one file a command.
 
 mod context;
+mod diff;
+mod explain;
 mod fleet;
 mod format;
+mod graph;
 mod inventory;
+mod lint;
 mod nodes;
 mod outcome;
 mod render;
@@ -39,6 +43,10 @@ enum Command {
     Render(render::Args),
     Inventory(inventory::Args),
     Nodes(nodes::Args),
+    Explain(explain::Args),
+    Diff(diff::Args),
+    Lint(lint::Args),
+    Graph(graph::Args),
     Show(show::Args),
     #[command(flatten)]
     Fleet(fleet::Command),
@@ -52,6 +60,10 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(&context, args),
         Command::Inventory(args) => inventory::run(&context, args),
         Command::Nodes(args) => nodes::run(&context, args),
+        Command::Explain(args) => explain::run(&context, args),
+        Command::Diff(args) => diff::run(&context, args),
+        Command::Lint(args) => lint::run(&context, args),
+        Command::Graph(args) => graph::run(&context, args),
         Command::Show(args) => show::run(&context, args),
         Command::Fleet(command) => fleet::run(&context, command),
     };

@@ -13,7 +13,6 @@ use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::{self, Site, Sources, modules};
 use crate::template::{ModelMine, Renderer, Subject, Templates};
-use crate::tree::{Folder, Tree};
 use crate::value::Value;
 
 /// Print a node's compiled states
@@ -37,11 +36,7 @@ pub struct Args {
 impl Context {
     /// The templates of a model, behind those of each `--states-dir`.
     pub fn templates(&self, model: &Model) -> Result<Arc<Templates>, Problem> {
-        let open = |folder: &PathBuf| match Folder::open(folder, &self.options.allow_outside) {
-            Ok(tree) => Ok(Arc::new(tree.labelled(&folder.to_string_lossy())) as Arc<dyn Tree>),
-            Err(error) => Err(Problem::new(format!("cannot open the states in {}: {error}", folder.display()))),
-        };
-        Ok(Templates::new(model.tree.clone(), self.options.states_dir.iter().map(open).collect::<Result<_, _>>()?))
+        Ok(Templates::new(model.tree.clone(), self.states_dirs()?))
     }
 }
 

@@ -45,6 +45,11 @@ impl Ui {
         self.mask.write().unwrap_or_else(PoisonError::into_inner).absorb(mask);
     }
 
+    /// A problem without secrets in its words.
+    pub fn masked(&self, problem: &Problem) -> Problem {
+        self.mask.read().unwrap_or_else(PoisonError::into_inner).problem(problem)
+    }
+
     /// A problem with its source lines.
     pub fn draw(&self, problem: &Problem, colour: bool) -> String {
         let mask = self.mask.read().unwrap_or_else(PoisonError::into_inner);
@@ -56,10 +61,7 @@ impl Ui {
         let (errors, warnings): (Vec<&Problem>, Vec<&Problem>) =
             problems.into_iter().partition(|problem| problem.is_error());
         for warning in warnings {
-            self.say(format_args!(
-                "warning: {}",
-                self.mask.read().unwrap_or_else(PoisonError::into_inner).problem(warning)
-            ));
+            self.say(format_args!("warning: {}", self.masked(warning)));
         }
         errors.iter().take(MAX_DRAWN).for_each(|error| self.say(self.draw(error, self.stderr_colour)));
         if errors.len() > MAX_DRAWN {

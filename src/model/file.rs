@@ -23,6 +23,8 @@ pub struct ModelFile {
     pub parameters: Section,
     pub exports: Section,
     pub has_queries: bool,
+    /// Whether the path of a reference holds a reference.
+    pub has_computed_paths: bool,
 }
 
 #[derive(Debug, Default)]
@@ -79,10 +81,10 @@ impl ModelFile {
 
     pub(super) fn from_value(written: Value, syntax: &Syntax) -> Result<ModelFile, Problem> {
         let filled = |name: &str| written.get(name).filter(|value| !value.is_null());
-        let mut has_queries = false;
+        let mut file = ModelFile::default();
         let mut section = |name: &str| match filled(name) {
             Some(value) if value.as_map().is_none() => Err(value.expected(&format!("`{name}`"), "a map")),
-            Some(value) => Ok(Section { value: value.clone(), work: Work::of(value, syntax, &mut has_queries) }),
+            Some(value) => Ok(Section { value: value.clone(), work: Work::of(value, syntax, &mut file) }),
             None => Ok(Section::default()),
         };
         let (parameters, exports) = (section("parameters")?, section("exports")?);
@@ -104,9 +106,8 @@ impl ModelFile {
             environment: filled("environment").map(Value::to_text),
             parameters,
             exports,
-            has_queries,
             written,
-            ..ModelFile::default()
+            ..file
         })
     }
 }
@@ -123,12 +124,12 @@ impl RepeatedKey {
 }
 
 impl Work {
-    fn of(value: &Value, syntax: &Syntax, has_queries: &mut bool) -> Option<Work> {
+    fn of(value: &Value, syntax: &Syntax, file: &mut ModelFile) -> Option<Work> {
         let mut inside = |items: &mut dyn ExactSizeIterator<Item = &Value>, odd_keys: bool| {
             let mut children = Vec::new();
             let count = items.len();
             for (index, item) in items.enumerate() {
-                if let Some(work) = Work::of(item, syntax, has_queries) {
+                if let Some(work) = Work::of(item, syntax, file) {
                     children.resize_with(count, || None);
                     children[index] = Some(work);
                 }
@@ -143,7 +144,9 @@ impl Work {
             }
             Data::Text(text) => match reference::parse(text, syntax).transpose()? {
                 Ok(parts) => {
-                    *has_queries |= parts.iter().any(|part| matches!(part, Part::Query(_)));
+                    file.has_queries |= parts.iter().any(|part| matches!(part, Part::Query(_)));
+                    file.has_computed_paths |=
+                        parts.iter().any(|part| matches!(part, Part::Reference(it) if it.keys.is_none()));
                     Some(Work::Text(parts))
                 }
                 Err(why) => Some(Work::Invalid(why)),

@@ -80,8 +80,21 @@ impl Model {
     }
 
     pub fn new(tree: Arc<dyn Tree>, settings: Settings) -> Result<Model, Problem> {
+        let files = index::node_files(&*tree, &settings)?;
+        Ok(Model::with_nodes(tree, settings, files))
+    }
+
+    /// Like [`Model::new`], but a tree without a nodes folder is a model without nodes.
+    pub fn or_empty(tree: Arc<dyn Tree>, settings: Settings) -> Result<Model, Problem> {
+        match tree.kind(&settings.nodes_folder) {
+            Some(_) => Model::new(tree, settings),
+            None => Ok(Model::with_nodes(tree, settings, Vec::new())),
+        }
+    }
+
+    fn with_nodes(tree: Arc<dyn Tree>, settings: Settings, files: Vec<(Text, index::Found)>) -> Model {
         let mut nodes: Vec<NodeFile> = Vec::new();
-        for (name, index::Found { path, stem }) in index::node_files(&*tree, &settings)? {
+        for (name, index::Found { path, stem }) in files {
             match nodes.last_mut().filter(|last| last.name == name) {
                 Some(twin) => twin.paths.push(path),
                 None => nodes.push(NodeFile {
@@ -93,7 +106,7 @@ impl Model {
                 }),
             }
         }
-        Ok(Model {
+        Model {
             tree,
             settings,
             nodes,
@@ -103,7 +116,7 @@ impl Model {
             all_classes: OnceLock::new(),
             suggestions: Memo::default(),
             queries_prepared: AtomicBool::new(false),
-        })
+        }
     }
 
     /// Lets two versions of a model parse the files that they have in common only once.

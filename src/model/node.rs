@@ -41,13 +41,18 @@ impl Node {
         }
     }
 
+    /// The error for a `path` that ends at `holder`, which has no `key`.
+    pub fn lacks(name: &str, path: &str, key: &str, holder: &Value) -> Problem {
+        Problem::new(format!("node {name} has no `{path}`: there is no `{key}`"))
+            .suggest(key, holder.entries().map(|(key, _)| key))
+    }
+
     /// The parameter at `path`. Failing that, the path may name a part of [`Node::info`], such as `classes`.
     pub fn lookup(&self, path: &str, syntax: &Syntax) -> Result<Value, Problem> {
         let descend = |root: &Value| {
             syntax.keys(path).try_fold(root.clone(), |value, key| match value.get(key) {
                 Some(inner) => Ok(inner.clone()),
-                None => Err(Problem::new(format!("node {} has no `{path}`: there is no `{key}`", self.name))
-                    .suggest(key, value.entries().map(|(key, _)| key))),
+                None => Err(Node::lacks(&self.name, path, key, &value)),
             })
         };
         descend(&self.parameters).or_else(|problem| descend(&self.info()).map_err(|_| problem))

@@ -7,13 +7,20 @@ use std::fmt;
 use indexmap::IndexMap;
 
 pub use self::report::Look;
+use crate::record;
 use crate::source::Span;
-use crate::value::Text;
+use crate::value::{Text, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Warning,
     Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        if self == Severity::Error { "error" } else { "warning" }
+    }
 }
 
 /// One fault, with the places that show it.
@@ -92,6 +99,22 @@ impl Problem {
 
     pub fn span(&self) -> Span {
         self.labels.first().map_or(Span::NONE, |(span, _)| *span)
+    }
+
+    /// The problem for programs.
+    pub fn to_value(&self) -> Value {
+        let place = |(span, label): &(Span, String)| {
+            record! { "file" => span.file(), "line" => span.line(), "column" => span.column(), "label" => label.as_str() }
+        };
+        record! {
+            "severity" => self.severity.name(),
+            "rule" => self.rule,
+            "message" => self.message.as_str(),
+            "places" => Value::list(self.labels.iter().map(place)),
+            "help" => self.help.as_deref(),
+            "notes" => Value::list(self.notes.iter().map(String::as_str)),
+            "nodes" => Value::list(&self.nodes),
+        }
     }
 
     pub fn is_error(&self) -> bool {

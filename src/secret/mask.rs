@@ -8,10 +8,12 @@ use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use regex::Regex;
 use sha2::Digest;
 
 use super::naming::{Naming, is_secret, naming};
+use crate::model::{Model, Node};
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::value::{Data, Key, Text, Value, python};
@@ -74,6 +76,25 @@ impl Mask {
         }
     }
 
+    /// Finds a node's secrets.
+    pub fn learn_node(&mut self, node: &Node) {
+        self.learn(&node.parameters);
+        self.learn(&node.exports);
+    }
+
+    /// The secrets of all nodes that render.
+    pub fn of_model(model: &Model, show_secrets: bool) -> Mask {
+        let names: Vec<&Text> = model.node_names().filter(|_| !show_secrets).collect();
+        let nodes = names.into_par_iter().filter_map(|name| model.render(name).ok());
+        let masks = nodes.fold(Mask::default, |mut mask, node| {
+            mask.learn_node(&node);
+            mask
+        });
+        let mut all = Mask::new(show_secrets);
+        masks.collect::<Vec<Mask>>().into_iter().for_each(|mask| all.absorb(mask));
+        all
+    }
+
     fn learn_below(&mut self, namings: &mut Vec<Naming>, value: &Value) {
         match value.data() {
             Data::List(items) => items.iter().for_each(|item| self.learn_below(namings, item)),
@@ -99,7 +120,7 @@ impl Mask {
 
     /// `text` without secrets, plain or encoded.
     pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        replace(text, self.find(text, &|range| range.len() > 3 && stands_alone(text, range)), |_| HIDDEN.into())
+        replace(text, self.find(text, &|range| is_used_as_value(text, range)), |_| HIDDEN.into())
     }
 
     /// `value`, which stands under the keys `above`, without secrets.
@@ -143,7 +164,7 @@ impl Mask {
         static REFERENCE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$\{[^ }]*\}|\{\{.*?\}\}").expect("the pattern is valid"));
         let text = line.text();
-        let mut ranges = self.find(text, &|range| range.len() > 3 && stands_alone(text, range));
+        let mut ranges = self.find(text, &|range| is_used_as_value(text, range));
         let references: Vec<Range<usize>> = REFERENCE.find_iter(text).map(|found| found.range()).collect();
         let starts_secret = |pair: &regex::Captures<'_>| {
             let end = pair.get_match().end();
@@ -214,6 +235,13 @@ fn self_evident(text: &str) -> Vec<Range<usize>> {
     SECRET.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2))).map(|found| found.range()).collect()
 }
 
+/// Whether a weak secret counts in free text. Hiding the password `password` where it names a key would give it away.
+fn is_used_as_value(text: &str, range: &Range<usize>) -> bool {
+    let next = text[range.end..].trim_start_matches([' ', '"', '\'']);
+    let is_in_name = text[..range.start].ends_with('_') || next.starts_with([':', '=', '`', '_']);
+    range.len() > 3 && stands_alone(text, range) && !(is_in_name && naming(&text[range.clone()]) != Naming::Plain)
+}
+
 fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     !text[..range.start].ends_with(char::is_alphanumeric) && !text[range.end..].starts_with(char::is_alphanumeric)
 }
@@ -256,7 +284,7 @@ fn spellings(secret: &str) -> Vec<(String, Form)> {
     let secret = secret.trim();
     let is_plain =
         secret.bytes().all(|byte| byte.is_ascii_lowercase()) || secret.bytes().all(|byte| byte.is_ascii_digit());
-    let is_weak = secret.len() < 6 || (secret.len() < 8 && is_plain);
+    let is_weak = secret.len() < 6 || (is_plain && (secret.len() < 8 || naming(secret) != Naming::Plain));
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let percent = |safe: &str| -> String {
         let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || safe.as_bytes().contains(&byte);

@@ -15,7 +15,7 @@ pub use self::glob::NameGlob;
 pub use self::select::Selection;
 use crate::model::Lineage;
 use crate::problem::Problem;
-use crate::value::Value;
+use crate::value::{Text, Value};
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -64,7 +64,7 @@ impl Target {
     }
 
     /// Replaces each `D@RANGE` by the nodes that `changed` gives for the range.
-    pub fn resolve_changes<E>(&mut self, changed: &mut dyn FnMut(&str) -> Result<Vec<String>, E>) -> Result<(), E> {
+    pub fn resolve_changes<E>(&mut self, changed: &mut dyn FnMut(&str) -> Result<Vec<Text>, E>) -> Result<(), E> {
         self.expression.resolve_changes(changed)
     }
 }
@@ -98,14 +98,14 @@ impl Expression {
         }
     }
 
-    fn resolve_changes<E>(&mut self, changed: &mut dyn FnMut(&str) -> Result<Vec<String>, E>) -> Result<(), E> {
+    fn resolve_changes<E>(&mut self, changed: &mut dyn FnMut(&str) -> Result<Vec<Text>, E>) -> Result<(), E> {
         match self {
             Expression::Any(parts) | Expression::All(parts) => {
                 parts.iter_mut().try_for_each(|part| part.resolve_changes(changed))?
             }
             Expression::Not(inner) => inner.resolve_changes(changed)?,
             Expression::Changed(range) => {
-                let names = changed(range)?.into_iter().map(NameGlob::Exact);
+                let names = changed(range)?.into_iter().map(|name| NameGlob::Exact(name.into()));
                 *self = Expression::Any(names.map(Expression::Name).collect());
             }
             _ => {}

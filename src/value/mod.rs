@@ -208,6 +208,22 @@ impl Value {
         copy
     }
 
+    /// A copy whose scalars have no place.
+    pub fn without_spans(&self) -> Value {
+        self.map_scalars(&mut |_, scalar| Some(scalar.clone().at(Span::NONE)))
+    }
+
+    /// Whether the values are equal at a glance: equal scalars, or one shared map or list.
+    #[inline]
+    pub fn is_identical(&self, other: &Value) -> bool {
+        match (&self.data, &other.data) {
+            (Data::Map(ours), Data::Map(theirs)) => Arc::ptr_eq(ours, theirs),
+            (Data::List(ours), Data::List(theirs)) => Arc::ptr_eq(ours, theirs),
+            (Data::Float(ours), Data::Float(theirs)) if ours.is_nan() => theirs.is_nan(),
+            (ours, theirs) => ours == theirs,
+        }
+    }
+
     /// Calls `visit` with every scalar and the keys above it.
     pub fn each_scalar<'a>(&'a self, visit: &mut dyn FnMut(&[&'a Key], &'a Value)) {
         self.changed(&mut Vec::new(), &mut |keys, scalar| {
@@ -244,12 +260,7 @@ pub fn list_index(key: &str, length: usize) -> Option<usize> {
 
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
-        match (&self.data, &other.data) {
-            (Data::Map(ours), Data::Map(theirs)) if Arc::ptr_eq(ours, theirs) => true,
-            (Data::List(ours), Data::List(theirs)) if Arc::ptr_eq(ours, theirs) => true,
-            (Data::Float(ours), Data::Float(theirs)) if ours.is_nan() => theirs.is_nan(),
-            (ours, theirs) => ours == theirs,
-        }
+        self.is_identical(other) || (self.is_container() && self.data == other.data)
     }
 }
 

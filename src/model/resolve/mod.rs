@@ -359,6 +359,11 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// The parameters, without those that fail.
+    pub fn what_renders(&mut self) -> Value {
+        self.partial(PARAMETERS, &mut Vec::new(), &mut Vec::new()).unwrap_or_default()
+    }
+
     /// The value of a slot without the parts that fail, whose paths go to `failed`.
     pub(super) fn partial(&mut self, id: Id, path: &mut Vec<Text>, failed: &mut Vec<Vec<Text>>) -> Option<Value> {
         if let Ok(value) = self.value(id) {

@@ -1,0 +1,87 @@
+//! What a change to a model does to each node.
+
+mod cause;
+mod change;
+mod node;
+pub mod report;
+mod sides;
+mod states;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use self::cause::Cause;
+use self::cause::Edits;
+use self::change::Subject;
+use self::node::{Differ, NodeDiff};
+pub use self::report::Report;
+pub use self::sides::Sides;
+use super::{Offline, StateInputs};
+use crate::problem::Problem;
+use crate::secret::Mask;
+use crate::value::Text;
+
+impl Sides {
+    /// The nodes of either side, sorted.
+    pub fn node_names(&self) -> Vec<Text> {
+        self.old.node_names().chain(self.new.node_names()).cloned().collect::<BTreeSet<Text>>().into_iter().collect()
+    }
+
+    /// Compares the nodes `names`, and with `states` what is applied to them. The mask is the one that the report went through.
+    pub fn compare(
+        &self,
+        names: &[Text],
+        states: Option<&Arc<StateInputs>>,
+        show_secrets: bool,
+    ) -> Result<(Report, Mask), Problem> {
+        let differ = Differ {
+            sides: self,
+            edits: Edits::new(self),
+            offline: states.map(|it| [self.old, self.new].map(|model| Offline::new(model, it))),
+            edited_states: if states.is_some() { states::edited_files(self)? } else { Vec::new() },
+            show_secrets,
+        };
+        let fresh = || (Vec::new(), Mask::new(show_secrets));
+        let compared = names.par_iter().fold(fresh, |(mut diffs, mut mask), name| {
+            diffs.extend(differ.compare(name, &mut mask));
+            (diffs, mask)
+        });
+        let (mut diffs, mut mask) = compared.reduce(fresh, |(mut diffs, mut mask), (more, other)| {
+            diffs.extend(more);
+            mask.absorb(other);
+            (diffs, mask)
+        });
+        if diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty()) {
+            blame_exporters(&mut diffs, &differ.edits);
+            // A query or the mine brings in the secrets of nodes that did not change.
+            for model in [self.old, self.new] {
+                mask.absorb(Mask::of_model(model, show_secrets));
+            }
+        }
+        Ok((Report::new(self, names.len(), diffs, &mask), mask))
+    }
+
+    /// The nodes of the new side that the change reaches, through their pillar or their states.
+    pub fn affected(&self, states: &Arc<StateInputs>) -> Result<Vec<Text>, Problem> {
+        let states = Some(states).filter(|_| !states::edited_files(self).is_ok_and(|files| files.is_empty()));
+        let (report, _) = self.compare(&self.node_names(), states, true)?;
+        Ok(report.affected.into_iter().filter(|name| self.new.has_node(name)).collect())
+    }
+}
+
+/// Gives changes that come through a query the causes of the exports that it reads.
+fn blame_exporters(diffs: &mut [NodeDiff], edits: &Edits<'_>) {
+    let mut exported = BTreeSet::new();
+    for diff in diffs.iter() {
+        let exports = diff.changes.iter().filter(|(change, _)| change.subject == Subject::Export);
+        exported.extend(exports.map(|(change, blame)| (change.path.clone(), blame.causes.clone())));
+        exported.extend(diff.own_file.as_deref().map(|file| (Vec::new(), edits.in_files([file]))));
+    }
+    for (_, blame) in diffs.iter_mut().flat_map(|diff| &mut diff.changes).filter(|(_, blame)| blame.causes.is_empty()) {
+        let is_read = |path: &[Text]| blame.exports.iter().any(|read| read.starts_with(path) || path.starts_with(read));
+        blame.causes =
+            exported.iter().filter(|(path, _)| is_read(path)).flat_map(|(_, causes)| causes.clone()).collect();
+    }
+}

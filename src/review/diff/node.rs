@@ -1,0 +1,135 @@
+//! Compares one node between the two sides.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Sides;
+use super::cause::{Blame, Causes, Edits};
+use super::change::{Change, Comparison, Subject};
+use super::states::{self, States};
+use crate::model::{Lineage, Model, Node};
+use crate::problem::{Problem, Problems};
+use crate::review::Offline;
+use crate::secret::Mask;
+use crate::value::{Text, Value};
+
+#[derive(Default)]
+pub struct NodeDiff {
+    pub name: Text,
+    /// The file of a node that one side lacks.
+    pub own_file: Option<String>,
+    /// What keeps the node from rendering or compiling, on the old and the new side.
+    pub errors: [Problems; 2],
+    pub changes: Vec<(Change, Blame)>,
+    pub keys_reordered: bool,
+    /// What could not be known without a host.
+    pub unknowns: BTreeSet<String>,
+}
+
+pub struct Differ<'s> {
+    pub sides: &'s Sides,
+    pub edits: Edits<'s>,
+    pub offline: Option<[Offline; 2]>,
+    pub edited_states: Vec<String>,
+    pub show_secrets: bool,
+}
+
+impl Differ<'_> {
+    /// None if the node is made of the same files on both sides. `mask` learns its secrets.
+    pub fn compare(&self, name: &Text, mask: &mut Mask) -> Option<NodeDiff> {
+        let models = [self.sides.old, self.sides.new];
+        let [old, new] = models.map(|model| model.has_node(name).then(|| model.lineage(name)));
+        if let (Some(Ok(old)), Some(Ok(new))) = (&old, &new)
+            && self.edited_states.is_empty()
+            && self.has_same_files(old, new)
+        {
+            return None;
+        }
+        let mut diff = NodeDiff { name: name.clone(), ..NodeDiff::default() };
+        if let (Some(Ok(only)), None) | (None, Some(Ok(only))) = (&old, &new) {
+            diff.own_file = Some(only.members[0].class.path.clone());
+        }
+        let render = |model: &Model, lineage: Option<Result<Lineage, Problem>>| {
+            lineage.map(|lineage| model.render_lineage(lineage?)).transpose()
+        };
+        let nodes = keep_errors([render(models[0], old), render(models[1], new)], &mut diff.errors);
+        if let [Some(old), Some(new)] = &nodes {
+            self.compare_pillars(old, new, &mut diff);
+        }
+        if let Some(offline) = &self.offline {
+            self.compare_states(offline, &nodes, &mut diff);
+        }
+        if !diff.changes.is_empty() || diff.errors.iter().any(Problems::has_errors) {
+            nodes.iter().flatten().for_each(|node| mask.learn_node(node));
+        }
+        Some(diff)
+    }
+
+    fn has_same_files(&self, old: &Lineage, new: &Lineage) -> bool {
+        let files = |lineage: &Lineage| -> Vec<_> {
+            let read = lineage.merged().filter(|member| !member.class.path.is_empty());
+            read.map(|member| Arc::as_ptr(&member.class.file)).collect()
+        };
+        self.sides.old.settings.written == self.sides.new.settings.written
+            && files(old) == files(new)
+            && old.classes == new.classes
+            && old.problems.has_errors() == new.problems.has_errors()
+            && !new.has_queries()
+    }
+
+    fn compare_pillars(&self, old: &Node, new: &Node, diff: &mut NodeDiff) {
+        let mut changes = Vec::new();
+        let [was, is] = [&old.lineage, &new.lineage];
+        let [had, has] = [was, is].map(|it| {
+            it.classes
+                .iter()
+                .chain(it.class_names())
+                .collect::<indexmap::IndexSet<&Text, foldhash::fast::RandomState>>()
+        });
+        changes.extend(has.difference(&had).map(|name| Change::new(Subject::Class, &[], None, Some((*name).into()))));
+        changes.extend(had.difference(&has).map(|name| Change::new(Subject::Class, &[], Some((*name).into()), None)));
+        for (subject, old, new) in [
+            (Subject::Environment, &(&was.environment).into(), &(&is.environment).into()),
+            (Subject::Application, &Value::list(&was.applications), &Value::list(&is.applications)),
+            (Subject::Parameter, &old.parameters, &new.parameters),
+            (Subject::Export, &old.exports, &new.exports),
+        ] {
+            diff.keys_reordered |= Comparison::of(subject, &[], old, new, &mut changes).keys_reordered;
+        }
+        if !changes.is_empty() {
+            let blames = self.edits.blame([was, is], &changes);
+            diff.changes = changes.into_iter().zip(blames).collect();
+        }
+    }
+
+    fn compare_states(&self, offline: &[Offline; 2], nodes: &[Option<Node>; 2], diff: &mut NodeDiff) {
+        if diff.errors.iter().any(Problems::has_errors) {
+            return;
+        }
+        let compiled = [0, 1].map(|side| nodes[side].as_ref().map(|node| States::of(&offline[side], node)).transpose());
+        let states = keep_errors(compiled, &mut diff.errors);
+        diff.unknowns.extend(offline[1].assumption(&diff.name).map(str::to_owned));
+        diff.unknowns.extend(states.iter().flatten().flat_map(States::unknowns));
+        let [Some(old), Some(new)] = &states else { return };
+        let of_pillar: Causes = diff.changes.iter().flat_map(|(_, blame)| blame.causes.clone()).collect();
+        let all_edited = self.edited_states.iter().map(String::as_str);
+        let mut so_far = Causes::new();
+        for (change, declared_in) in states::compare(old, new, self.show_secrets) {
+            let formula = declared_in.split('/').take(2).collect::<Vec<_>>().join("/");
+            let mut causes = self.edits.in_files(all_edited.clone().filter(|file| file.starts_with(&formula)));
+            causes.extend(of_pillar.clone());
+            if change.subject == Subject::Restart {
+                causes = so_far.clone();
+            } else if causes.is_empty() {
+                causes = self.edits.in_files(all_edited.clone());
+            }
+            so_far.extend(causes.clone());
+            diff.changes.push((change, Blame { causes, exports: Vec::new() }));
+        }
+    }
+}
+
+fn keep_errors<T>(results: [Result<Option<T>, Problems>; 2], errors: &mut [Problems; 2]) -> [Option<T>; 2] {
+    let [old, new] = results;
+    [(old, 0), (new, 1)].map(|(result, side)| result.map_err(|problems| errors[side] = problems).ok().flatten())
+}

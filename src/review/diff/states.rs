@@ -1,0 +1,130 @@
+//! What a change does to a node's states, to the files that they write, and to its services.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::Sides;
+use super::change::{Change, Comparison, Subject};
+use crate::model::{Model, Node};
+use crate::problem::{Problem, Problems};
+use crate::review::offline::{Compiled, Offline, label};
+use crate::secret::HIDDEN;
+use crate::state::{Args, Blob, Unit};
+use crate::value::{Text, Value};
+
+/// The state files that differ between the sides.
+pub fn edited_files(sides: &Sides) -> Result<Vec<String>, Problem> {
+    let mut paths = BTreeSet::new();
+    for model in [sides.old, sides.new] {
+        for folder in ["states", "formulas"].into_iter().filter(|folder| model.tree.kind(folder).is_some()) {
+            paths.extend(model.tree.walk(folder, &|name| name.starts_with('.'))?);
+        }
+    }
+    let read = |model: &Model, path: &str| model.tree.read(path).ok();
+    Ok(paths.into_par_iter().filter(|path| read(sides.old, path) != read(sides.new, path)).collect())
+}
+
+/// A node's states on one side, by the name under which they are reported.
+pub struct States {
+    compiled: Compiled,
+    positions: IndexMap<Text, usize>,
+    /// For each state, its files and their text.
+    files: Vec<Vec<(Text, Blob)>>,
+}
+
+impl States {
+    pub fn of(offline: &Offline, node: &Node) -> Result<States, Problems> {
+        let compiled = offline.compile(node, &[])?;
+        let Compiled { program, site } = &compiled;
+        program.check_files(site).on_node(&node.name).or_ok(())?;
+        let files = |unit: &Unit| {
+            let files = unit.files(site).unwrap_or_default().into_iter();
+            files.map(|(path, blob)| (path.to_string_lossy().into(), blob)).collect()
+        };
+        let units = program.units.iter().enumerate().filter(|(_, unit)| !unit.is_listener);
+        let positions = units.map(|(position, unit)| (label(unit), position)).collect();
+        Ok(States { positions, files: program.units.iter().map(files).collect(), compiled })
+    }
+
+    fn unit(&self, position: usize) -> &Unit {
+        &self.compiled.program.units[position]
+    }
+
+    pub fn unknowns(&self) -> impl Iterator<Item = String> {
+        let unknowns = self.compiled.site.renderer.unknowns().into_iter();
+        unknowns.map(|unknown| format!("{} needs {}, which only a host can tell", unknown.file, unknown.what))
+    }
+
+    /// The state's arguments. Those that hold a file's text are left to the file's own change.
+    fn arguments(&self, position: usize) -> Value {
+        let (unit, mut arguments) = (self.unit(position), self.unit(position).chunk.args.clone());
+        if !self.files[position].is_empty() {
+            arguments.retain(|key, _| !matches!(key.as_str(), "contents" | "dataset" | "defaults" | "context"));
+        } else if is_private(unit) {
+            arguments.retain(|key, _| !matches!(key.as_str(), "contents" | "content" | "text" | "repl"));
+        }
+        Value::from(arguments).without_spans()
+    }
+}
+
+/// Whether the state's text is not for everyone's eyes.
+fn is_private(unit: &Unit) -> bool {
+    let args = Args { chunk: &unit.chunk };
+    let is_closed = |key: &str| matches!(args.mode(key), Ok(Some(mode)) if mode & 0o004 == 0);
+    let is_off = |key: &str| matches!(args.flag(key, true), Ok(false));
+    unit.is_quiet() || is_closed("mode") || is_closed("file_mode") || is_off("show_changes") || is_off("show_diff")
+}
+
+/// Each change, with the state file that declares its state.
+pub fn compare(old: &States, new: &States, show_secrets: bool) -> Vec<(Change, &'static str)> {
+    let (mut found, mut changed) = (Vec::new(), Vec::new());
+    let only_old = old.positions.keys().filter(|name| !new.positions.contains_key(*name));
+    for name in new.positions.keys().chain(only_old) {
+        let (was, is) = (old.positions.get(name).copied(), new.positions.get(name).copied());
+        let units: Vec<&Unit> = is.map(|at| new.unit(at)).into_iter().chain(was.map(|at| old.unit(at))).collect();
+        let (path, mut changes) = (std::slice::from_ref(name), Vec::new());
+        match (was.map(|at| old.arguments(at)), is.map(|at| new.arguments(at))) {
+            (Some(was), Some(is)) => _ = Comparison::of(Subject::State, path, &was, &is, &mut changes),
+            (was, is) => changes.push(Change::new(Subject::State, path, was, is)),
+        }
+        if let [is, was] = units[..]
+            && is.chunk.name != was.chunk.name
+        {
+            let [was, is] = [was, is].map(|unit| Some(unit.chunk.name.as_str().into()));
+            changes.push(Change::new(Subject::State, &[name.clone(), "name".into()], was, is));
+        }
+        let hide = !show_secrets && units.iter().any(|unit| is_private(unit));
+        for (file, blob) in is.iter().flat_map(|at| &new.files[*at]) {
+            let before = was.and_then(|at| old.files[at].iter().find(|(path, _)| path == file)).map(|(_, blob)| blob);
+            if before.is_none_or(|before| before.digest != blob.digest) {
+                let shown = |blob: &Blob| if hide { HIDDEN.into() } else { contents(blob) };
+                changes.push(Change::new(
+                    Subject::File,
+                    std::slice::from_ref(file),
+                    before.map(shown),
+                    Some(shown(blob)),
+                ));
+            }
+        }
+        // A state that only gains a requisite does nothing new by itself.
+        let is_requisite =
+            |key: &Text| ["require", "watch", "on", "listen", "prereq"].iter().any(|it| key.starts_with(it));
+        let acts = changes.iter().any(|change| !change.path.get(1).is_some_and(is_requisite));
+        changed.extend(is.filter(|_| acts));
+        found.extend(changes.into_iter().map(|change| (change, units[0].chunk.span.file())));
+    }
+    for position in new.compiled.program.reactions(changed) {
+        let unit = new.unit(position);
+        found.push((Change::new(Subject::Restart, &[label(unit)], None, None), unit.chunk.span.file()));
+    }
+    found
+}
+
+fn contents(blob: &Blob) -> Value {
+    match blob.bytes().map(|bytes| std::str::from_utf8(bytes)) {
+        Some(Ok(text)) => text.into(),
+        _ => format!("({} bytes, SHA-256 {:.16})", blob.size, hex::encode(blob.digest)).into(),
+    }
+}
