@@ -67,8 +67,18 @@ fn each_change_names_the_line_that_caused_it() {
     let text = model.run("diff --exit-code").exits(3).stdout;
     assert_mentions(
         &text,
-        &["2 nodes: web*", "_param:port: 80 → 81", "c moved from [2]", "-     two\n+     2", "3 of 3 nodes"],
+        &["2 nodes: web*", "_param:port: 80 → 81", "c moved from [2]", "-     two\n+     2", "(line 10)", "3 of 3 nodes"],
     );
+}
+
+#[test]
+fn a_reference_that_two_layers_make_is_still_traced() {
+    let model = committed();
+    model.write("nodes/web1.yml", "classes: [web]\nparameters:\n  url: ${_param:port}\n  own: 1\n");
+    model.commit();
+    model.edit("nodes/web1.yml", "own: 1", "own: 2");
+    model.edit("classes/base.yml", "port: 80", "port: 81");
+    assert!(changes(&model, "-t web1").contains(&"changed parameter url <- classes/base.yml:3".to_owned()));
 }
 
 #[test]
@@ -175,7 +185,7 @@ fn markdown_keeps_text_in_its_fence_and_fits_a_comment() {
     assert!(report.ends_with("\n`````\n"));
     model.write(
         "nodes/db1.yml",
-        format!("parameters:\n{}", (0..9000).map(|n| format!("  key{n}: {n}\n")).collect::<String>()),
+        format!("parameters:\n  map:\n{}", (0..9000).map(|n| format!("    key{n}: {n}\n")).collect::<String>()),
     );
     let report = model.ok("diff -o markdown --all");
     assert!(report.len() < 65_536 && report.contains("more lines do not fit"));
@@ -227,7 +237,7 @@ web:
 
     model.commit();
     model.write("facts.yml", "os: Alpine");
-    model.edit("states/web.conf", "os ", "system ");
+    model.edit("states/web.conf", "os {{", "system {{");
     assert_mentions(&model.ok("diff --states --facts facts.yml"), &["states/web.conf:1", "+     system Alpine"]);
     assert_eq!(model.ok("nodes -t D@HEAD"), "web1\nweb2\n");
 }

@@ -33,6 +33,7 @@ pub struct TracedLayer {
     pub written: Option<Value>,
     pub rule: Rule,
     pub effect: Effect,
+    /// Empty for an overridden layer, whose references play no part.
     pub followed: Vec<Followed>,
 }
 
@@ -89,6 +90,8 @@ impl<'a> Resolver<'a> {
         for (layer, effect) in layers.iter().zip(effects).filter(|(layer, _)| !only_decisive || is_decisive(layer)) {
             let mut followed = Vec::new();
             let written = match layer.piece {
+                Piece::Slot(_) if effect == Effect::Overridden => None,
+                Piece::Written { value, .. } if effect == Effect::Overridden => Some(value.clone()),
                 Piece::Slot(source) => {
                     followed.push(Followed::Key(self.trace_slot(source, seen, depth + 1, only_decisive)));
                     None

@@ -64,8 +64,25 @@ pub struct Row<'r> {
 impl Report {
     /// With `all`, nothing is left out.
     pub(super) fn sections(&self, all: bool) -> Vec<Section> {
-        let changes =
-            self.rows().into_iter().map(|(title, rows)| Section { title, lines: self.cause_lines(&rows, all) });
+        let causes = self.rows();
+        let only_cause = |rows: &[Row<'_>]| Some(&rows[0].variants[0].causes).filter(|it| it.len() == 1)?.first().cloned();
+        let share_file = |a: &(String, Vec<Row<'_>>), b: &(String, Vec<Row<'_>>)| {
+            only_cause(&a.1).zip(only_cause(&b.1)).is_some_and(|(a, b)| a.file == b.file)
+        };
+        // Several edits of one file stand under one title, and each change names its line.
+        let changes = causes.chunk_by(share_file).map(|of_file| {
+            let (mut section, mut nodes) = (Section { title: of_file[0].0.clone(), lines: Vec::new() }, String::new());
+            for (_, rows) in of_file {
+                let mut suffix = String::new();
+                if let Some(cause) = only_cause(rows).filter(|_| of_file.len() > 1) {
+                    section.title = printable(&cause.file);
+                    suffix = format!("  ({} {})", if cause.removed { "removed line" } else { "line" }, cause.line);
+                }
+                let is_new = |it: &Line| it.mark != Mark::Nodes || std::mem::replace(&mut nodes, it.text.clone()) != it.text;
+                section.lines.extend(self.cause_lines(rows, &suffix, all).into_iter().filter(is_new));
+            }
+            section
+        });
         self.node_sections(all).into_iter().chain(changes).chain(self.notes()).collect()
     }
 
@@ -132,9 +149,10 @@ impl Report {
         Some(Section { title: "Notes".to_owned(), lines: lines.collect() }).filter(|notes| !notes.lines.is_empty())
     }
 
-    fn cause_lines(&self, rows: &[Row<'_>], all: bool) -> Vec<Line> {
+    fn cause_lines(&self, rows: &[Row<'_>], suffix: &str, all: bool) -> Vec<Line> {
         let (mut lines, mut left_out) = (Vec::new(), Vec::new());
         for run in rows.chunk_by(|a, b| a.nodes == b.nodes) {
+            let mut nodes = Some(&run[0].nodes);
             for (index, row) in run.iter().enumerate() {
                 let subject = row.variants[0].change.subject;
                 let is_spare =
@@ -144,11 +162,10 @@ impl Report {
                     left_out.push(row);
                     continue;
                 }
-                if index == 0 || run[..index].iter().all(|earlier| left_out.iter().any(|it| std::ptr::eq(*it, earlier)))
-                {
-                    lines.push(line(Mark::Nodes, 0, &self.fleet.describe(&row.nodes, all)));
-                }
+                lines.extend(nodes.take().map(|nodes| line(Mark::Nodes, 0, &self.fleet.describe(nodes, all))));
+                let first = lines.len();
                 lines.extend(self.row_lines(row, 1, all));
+                lines[first].text += suffix;
             }
         }
         if !left_out.is_empty() {
