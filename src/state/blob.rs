@@ -54,6 +54,11 @@ impl Blob {
         }
     }
 
+    /// Where the contents are, if that is on the host.
+    pub fn host_path(&self) -> Option<&PathBuf> {
+        if let Place::Host(path) = &self.place { Some(path) } else { None }
+    }
+
     /// Fails for a file that is on the host.
     pub fn open(&self) -> io::Result<Box<dyn Read>> {
         match &self.place {

@@ -4,6 +4,7 @@ pub mod cmd;
 pub mod file;
 mod group;
 pub mod pkg;
+mod pkgrepo;
 mod service;
 pub mod system;
 mod test;
@@ -17,6 +18,7 @@ pub fn all() -> impl Iterator<Item = &'static Function> {
         file::FUNCTIONS,
         group::FUNCTIONS,
         pkg::FUNCTIONS,
+        pkgrepo::FUNCTIONS,
         service::FUNCTIONS,
         test::FUNCTIONS,
         user::FUNCTIONS,

@@ -1,6 +1,7 @@
 //! Where a state's contents come from: `source`, `contents` and their like, through `template`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::host::quote_path;
 use crate::problem::Problem;
@@ -89,7 +90,7 @@ impl Source {
         match self {
             Self::Url(_, Some(Hash::Given(checksum))) => Ok(Some(checksum.clone())),
             Self::Url(_, Some(Hash::Listed(list, name))) => {
-                let listing = list.load(plan)?.map(|blob| text_of(plan, list, &blob)).transpose()?.unwrap_or_default();
+                let listing = list.load(plan)?.map(|blob| text_of(plan, &blob)).transpose()?.unwrap_or_default();
                 Checksum::find(&listing, name)
                     .map(Some)
                     .ok_or_else(|| format!("`source_hash` lists no checksum for {name}").into())
@@ -112,12 +113,16 @@ impl Source {
     }
 }
 
-fn text_of(plan: &mut Plan, source: &Source, blob: &Blob) -> Planned<String> {
-    match (source, blob.bytes()) {
-        (Source::Host(path), _) => Ok(plan.read_text(path)?.unwrap_or_default()),
-        (_, Some(bytes)) => String::from_utf8(bytes.to_vec()).or_else(|_| fail("the source is not UTF-8 text")),
-        (_, None) => fail("the source is too large to be read as text"),
+fn bytes_of(plan: &mut Plan, blob: &Blob) -> Planned<Arc<[u8]>> {
+    match (blob.host_path(), blob.bytes()) {
+        (Some(path), _) => Ok(plan.read(path)?.unwrap_or_default()),
+        (_, Some(bytes)) => Ok(bytes.clone()),
+        _ => fail("the source is too large to be read whole"),
     }
+}
+
+fn text_of(plan: &mut Plan, blob: &Blob) -> Planned<String> {
+    String::from_utf8(bytes_of(plan, blob)?.to_vec()).or_else(|_| fail("the source is not UTF-8 text"))
 }
 
 impl Content {
@@ -224,7 +229,7 @@ impl Content {
         for source in self.sources() {
             match (source.load(plan)?, self.template) {
                 (Some(blob), Some(engine)) => {
-                    let text = text_of(plan, source, &blob)?;
+                    let text = text_of(plan, &blob)?;
                     return plan.render(self.template_of(engine, TemplateInput::Text(&text)));
                 }
                 (Some(blob), None) => return Ok(blob),
@@ -235,10 +240,11 @@ impl Content {
     }
 
     pub fn load_text(&self, plan: &mut Plan) -> Planned<String> {
-        let blob = self.load(plan)?;
-        let on_host =
-            self.sources().iter().find(|source| matches!(source, Source::Host(_))).filter(|_| blob.bytes().is_none());
-        text_of(plan, on_host.unwrap_or(&Source::Salt(String::new())), &blob)
+        self.load(plan).and_then(|blob| text_of(plan, &blob))
+    }
+
+    pub fn load_bytes(&self, plan: &mut Plan) -> Planned<Arc<[u8]>> {
+        self.load(plan).and_then(|blob| bytes_of(plan, &blob))
     }
 
     /// The `source_hash` of a URL, without fetching the URL.

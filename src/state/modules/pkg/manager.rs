@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::host::facts::Login;
 use crate::host::{capture, quote, quote_all};
+use crate::state::plan::{Plan, Planned, fail};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
@@ -39,9 +39,10 @@ const APT: &str = "DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none 
 const APT_SIMULATION: &str = "apt-get -s -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dir::Log::Planner=";
 
 impl Manager {
-    pub fn of(login: &Login) -> Option<Self> {
+    pub fn of_host(plan: &Plan) -> Planned<Self> {
         let all = [("apt-get", Self::Apt), ("dnf", Self::Dnf("dnf")), ("yum", Self::Dnf("yum")), ("apk", Self::Apk)];
-        all.into_iter().find(|(program, _)| login.has(program)).map(|(_, manager)| manager)
+        let found = all.into_iter().find(|(program, _)| plan.login().has(program));
+        found.map_or_else(|| fail("the host has none of apt, dnf, yum and apk"), |(_, manager)| Ok(manager))
     }
 
     /// A script that lists what is installed, for [`Self::parse`].
@@ -99,6 +100,11 @@ impl Manager {
             is_young.unwrap_or_default(),
             capture(&update)
         )
+    }
+
+    /// A script that refreshes the package lists in any case.
+    pub fn refresh_anew(self) -> String {
+        format!("k_refreshed=''; {}", self.refresh(None))
     }
 
     /// How to ask for a package, perhaps in one version.

@@ -131,9 +131,7 @@ struct System {
 
 impl System {
     fn of(plan: &Plan) -> Planned<Self> {
-        let Some(manager) = Manager::of(plan.login()) else {
-            return fail("the host has none of apt, dnf, yum and apk");
-        };
+        let manager = Manager::of_host(plan)?;
         Ok(Self {
             manager,
             architecture: plan.site().grains.get("osarch").map(|name| name.to_text().to_string()).unwrap_or_default(),

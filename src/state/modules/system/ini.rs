@@ -83,7 +83,7 @@ fn indentation(line: &str) -> usize {
 }
 
 /// The lines under each heading of a section, or before the first heading.
-fn bodies(lines: &[String], section: Option<&str>) -> Vec<Range<usize>> {
+pub fn bodies(lines: &[String], section: Option<&str>) -> Vec<Range<usize>> {
     let headings = lines.iter().enumerate().filter_map(|(index, line)| Some((index + 1, Some(heading(line)?))));
     let starts = [(0, None)].into_iter().chain(headings).filter(|(_, name)| *name == section);
     let end = |start| (start..lines.len()).find(|index| heading(&lines[*index]).is_some()).unwrap_or(lines.len());
@@ -160,6 +160,15 @@ impl Options {
             };
             doomed.into_iter().rev().for_each(|range| drop(lines.drain(range)));
         }
+    }
+}
+
+/// Gives a section these `name=value` options, and removes those without a value.
+pub fn set_options(lines: &mut Vec<String>, section: &str, options: &[(String, Option<String>)]) {
+    let style =
+        Options { path: PathBuf::new(), settings: Vec::new(), separator: "=".into(), joint: "=".into(), strict: false };
+    for (name, value) in options.iter().cloned() {
+        style.apply(lines, &Setting { section: Some(section.to_owned()), name, value });
     }
 }
 

@@ -8,7 +8,7 @@ pub mod external;
 mod fstab;
 mod git;
 mod hosts;
-mod ini;
+pub(super) mod ini;
 mod kmod;
 mod locale;
 mod module;
@@ -42,13 +42,13 @@ pub const MODULES: &[&[Function]] = &[
 ];
 
 /// Text for one line of a configuration file, where a line break would start another setting.
-fn one_line(args: &Args, key: &str, text: &str) -> Result<String, Problem> {
+pub(super) fn one_line(args: &Args, key: &str, text: &str) -> Result<String, Problem> {
     let text = text.trim();
     if text.contains(['\n', '\r']) { Err(args.wrong(key, "must be a single line")) } else { Ok(text.to_owned()) }
 }
 
 /// Changes the lines of a text file. A file whose lines stay the same is left alone.
-fn edit_lines(
+pub(super) fn edit_lines(
     plan: &mut Plan,
     path: impl AsRef<std::path::Path>,
     options: &WriteOptions,

@@ -75,12 +75,8 @@ const CALLABLES: &[Callable] = &[
     ("xfs.mkfs", &["device"], |args| tool(format!("mkfs.xfs -f {}", words(args, &["device"], true)?))),
     ("pkg.refresh_db", &[], |_| {
         planner(|plan| {
-            let Some(manager) = Manager::of(plan.login()) else { return fail("the host has no known package manager") };
-            plan.act(
-                "refresh the package lists",
-                format!("k_refreshed=; {}", manager.refresh(None)),
-                Effect::Incidental,
-            );
+            let manager = Manager::of_host(plan)?;
+            plan.act("refresh the package lists", manager.refresh_anew(), Effect::Incidental);
             Ok(())
         })
     }),
