@@ -65,16 +65,16 @@ impl Command {
         let limit = self.timeout.map(|seconds| format!("timeout -s KILL {seconds} ")).unwrap_or_default();
         let shell = self.shell.as_deref().unwrap_or("/bin/sh");
         script += &if Self::is_posix_shell(shell) {
-            format!("export KMODEL_COMMAND={}\nexec {limit}{} -c {EVALUATE}", quote(&self.text), quote(shell))
+            format!("export KMODEL_COMMAND={}\nexec $k_apart {limit}{} -c {EVALUATE}", quote(&self.text), quote(shell))
         } else {
-            format!("{} | exec {limit}{} /dev/stdin", print_bytes(self.text.as_bytes()), quote(shell))
+            format!("{} | exec $k_apart {limit}{} /dev/stdin", print_bytes(self.text.as_bytes()), quote(shell))
         };
         if let Some(user) = &self.user {
             let (inner, user) = (quote(&script), quote(user));
             script = format!(
                 "export KMODEL_COMMAND={inner}\n\
-                 [ \"$(id -un)\" != {user} ] || exec sh -c {EVALUATE}\n\
-                 exec su -s /bin/sh -c {EVALUATE} -- {user}"
+                 [ \"$(id -un)\" != {user} ] || exec $k_apart sh -c {EVALUATE}\n\
+                 exec $k_apart su -s /bin/sh -c {EVALUATE} -- {user}"
             );
         }
         match &self.stdin {

@@ -5,6 +5,10 @@ export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/s
 umask 022
 k_tmp='' k_lock_file='' k_stop='' k_size=%s
 
+# Gives a command its own process group, so that its `kill 0` does not reach this shell.
+# shellcheck disable=SC2034
+command -v setsid >/dev/null && k_apart=setsid || k_apart=''
+
 # A shell runs a trap only after the running command, so that command always finishes.
 trap 'k_leave' EXIT
 trap 'exit 1' HUP PIPE TERM
@@ -44,7 +48,8 @@ k_capture() {
                 echo $? >&4
                 printf '\n%s\n\n' "$k_eof"
             } | {
-                sh -c 'dd bs=512 count=32768; exec cat >/dev/null' <&3 2>/dev/null 3<&- 4>&- 5>&- &
+                sh -c 'dd bs=512 count=32768; (printf "\n[the rest is left out]\n"); exec cat >/dev/null' \
+                    <&3 2>/dev/null 3<&- 4>&- 5>&- &
             } 3<&0 | sed -n "/^$k_eof\$/q;p" >&5
         } 4>&1)
     } 5>&1

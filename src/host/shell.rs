@@ -1,7 +1,8 @@
 //! One long-lived shell, and the requests and replies that pass through it.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -114,6 +115,8 @@ pub struct Shell {
     pub(super) round_trips: usize,
     loss: Option<HostError>,
     log: File,
+    /// How much of the log came before the shell answered.
+    banner_length: u64,
     process: Child,
     session: Option<openssh::Child<Arc<openssh::Session>>>,
     // Last, so that the runtime outlives what is registered with it.
@@ -127,7 +130,8 @@ impl Shell {
         let nonce = token();
         let prelude = format!("k_nonce={nonce} k_eof={}\n{}k_finish\n", token(), include_str!("prelude.sh"));
         let replies = Replies { output, frames: Frames::new(&nonce), chunk: vec![0; 32 << 10].into() };
-        let mut shell = Self { input, replies, nonce, round_trips: 1, loss: None, log, process, session, shared };
+        let mut shell =
+            Self { input, replies, nonce, round_trips: 1, loss: None, log, banner_length: 0, process, session, shared };
         // Whatever a banner or a profile prints becomes the body of the first frame, and is dropped.
         let greeting = shell.shared.runtime.block_on(async {
             let talk = async {
@@ -137,7 +141,7 @@ impl Shell {
             tokio::time::timeout(GREETING_TIMEOUT, talk).await
         });
         match greeting {
-            Ok(Ok(_)) => Ok(shell),
+            Ok(Ok(_)) => Ok(Self { banner_length: shell.log.metadata().map_or(0, |log| log.len()), ..shell }),
             Ok(Err(_)) => Err(HostError::Unreachable(explain_no_shell(&shell.last_words()))),
             Err(_) => Err(HostError::Unreachable("the login worked, but no shell answered".into())),
         }
@@ -243,10 +247,13 @@ impl Shell {
 
     pub(super) fn lost(&mut self, error: &io::Error) -> HostError {
         if self.loss.is_none() {
-            self.loss = Some(HostError::Lost(match error.kind() {
-                io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => self.last_words(),
-                _ => error.to_string(),
-            }));
+            self.loss = Some(match error.kind() {
+                io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => match self.last_words() {
+                    said if said.contains("not responding") || said.contains("timed out") => HostError::Silent,
+                    said => HostError::Lost(said.lines().last().unwrap_or_default().to_owned()),
+                },
+                _ => HostError::Lost(error.to_string()),
+            });
             // Nothing half sent may ever be completed.
             self.hang_up();
         }
@@ -255,21 +262,23 @@ impl Shell {
 
     fn last_words(&mut self) -> String {
         self.await_end();
-        read_log(&mut self.log).lines().last().unwrap_or_default().to_owned()
+        read_log(&self.log, self.banner_length)
     }
 }
 
-pub(super) fn read_log(log: &mut File) -> String {
-    let mut bytes = Vec::new();
-    let _ = log.rewind().and_then(|()| log.take(1 << 20).read_to_end(&mut bytes));
-    String::from_utf8_lossy(bytes.trim_ascii()).replace('\r', "")
+pub(super) fn read_log(log: &File, start: u64) -> String {
+    let mut bytes = vec![0; 64 << 10];
+    let length = log.read_at(&mut bytes, start).unwrap_or_default();
+    String::from_utf8_lossy(bytes[..length].trim_ascii()).replace('\r', "")
 }
 
 fn explain_no_shell(said: &str) -> String {
-    if said.starts_with("sudo") && (said.contains("password") || said.contains("terminal") || said.contains("tty")) {
-        format!("sudo would prompt ({said}); give this user NOPASSWD in sudoers, or log in as root")
-    } else {
-        format!("no shell could be started: {said}")
+    let prompts = |line: &&str| {
+        line.starts_with("sudo") && ["password", "terminal", "tty"].iter().any(|word| line.contains(word))
+    };
+    match said.lines().find(prompts) {
+        Some(line) => format!("sudo would prompt ({line}); give this user NOPASSWD in sudoers, or log in as root"),
+        None => format!("no shell could be started: {}", said.lines().last().unwrap_or("the login ended at once")),
     }
 }
 

@@ -43,7 +43,7 @@ async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path) -> io::Res
     let mut turn = shared.logins.acquire().await.ok();
     let started = Instant::now();
     loop {
-        let mut log = tempfile::tempfile()?;
+        let log = tempfile::tempfile()?;
         let mut master = master_command(shared, address, socket)?
             .stderr(log.try_clone()?)
             .spawn()
@@ -60,7 +60,7 @@ async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path) -> io::Res
             turn.take_if(|_| waited > SLOW_LOGIN);
             sleep((waited / 50).clamp(Duration::from_millis(2), Duration::from_millis(50))).await;
         }
-        let said = read_log(&mut log);
+        let said = read_log(&log, 0);
         if !was_turned_away(&said) || started.elapsed() > shared.options.connect_timeout {
             return Err(io::Error::other(explain(&said, address)));
         }
@@ -92,6 +92,8 @@ fn master_command(shared: &Shared, address: &SshAddress, socket: &Path) -> io::R
     if let Some(key) = &address.key {
         command.args(["-o", "IdentitiesOnly=yes", "-i"]).arg(key);
     }
+    // A jump host's ssh is not in batch mode, and would stop all the others by reading the terminal.
+    command.envs([("SSH_ASKPASS_REQUIRE", "force"), ("SSH_ASKPASS", "false")]);
     command.args(["--", &address.host]).stdin(Stdio::null()).stdout(Stdio::null());
     command.process_group(shared.janitor()?.process_group()).kill_on_drop(true);
     Ok(command)

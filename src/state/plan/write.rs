@@ -97,7 +97,7 @@ impl Plan<'_, '_> {
         let target = quote_path(&real);
         let mut finish = Vec::new();
         if (new.uid, new.gid) != (fresh.uid, fresh.gid) {
-            finish.push(format!("chown {} -- \"$k_tmp\"", self.owner_word(new.uid, new.gid)?));
+            finish.push(format!("chown -h {} -- \"$k_tmp\"", self.owner_word(new.uid, new.gid)?));
         }
         if new.mode != 0o600 {
             finish.push(chmod(new.mode, "\"$k_tmp\""));
@@ -154,6 +154,9 @@ impl Plan<'_, '_> {
         let path = path.as_ref();
         self.expect_file(path);
         let old = self.read_text(path)?;
+        if old.is_none() && self.may_yet_appear() {
+            self.doubt(format!("{} does not exist yet; an earlier package or command may create it", path.display()));
+        }
         let new = edit(old.as_deref().unwrap_or_default())?;
         if old.is_none() && new.is_empty() { Ok(false) } else { self.write(path, new, options) }
     }

@@ -13,6 +13,8 @@ use crate::state::{Outcome, Status};
 const CUT_OFF: &str =
     "the connection was lost while it ran, so it may have been applied in whole, in part or not at all";
 
+const UNHEARD: &str = "it had been sent when the host fell silent, and has run if what came before it was quick";
+
 /// A planned state that has no outcome yet.
 struct Pending {
     outcome: Outcome,
@@ -136,6 +138,11 @@ impl Run<'_> {
         }
         if !pending.is_empty() {
             self.conclude(Outcome::new(Status::Unknown, CUT_OFF));
+        }
+        for next in pending.iter().skip(1).filter(|_| error == HostError::Silent) {
+            let (status, why) =
+                if next.has_step { (Status::Unknown, UNHEARD) } else { (Status::NotRun, "the host was lost first") };
+            self.conclude(Outcome::new(status, why));
         }
         error
     }

@@ -22,8 +22,10 @@ pub(super) fn gate<'a>(
     let of = |wanted: Requisite| known.iter().filter(move |(kind, ..)| *kind == wanted).map(|(.., outcome)| *outcome);
     let has = |test: fn(Requisite) -> bool| known.iter().any(|(kind, ..)| test(*kind));
     let asks = |test: fn(Requisite) -> bool| {
-        let causes = || known.iter().filter(|(kind, ..)| test(*kind)).map(|(.., outcome)| *outcome);
-        causes().any(|cause| cause.changed && !cause.failed()) || (owed && has(test) && !causes().any(Outcome::failed))
+        let causes = || known.iter().filter(|(kind, ..)| test(*kind));
+        // What is owed waits while a cause is failing, as that may have left half a change.
+        let must_wait = causes().any(|(kind, _, cause)| cause.failed() && *kind != Requisite::WatchAny);
+        causes().any(|(.., cause)| cause.changed && !cause.failed()) || (owed && has(test) && !must_wait)
     };
     let held = |why: &str| Gate::Closed(Outcome { held_back: true, ..Outcome::new(Status::Unchanged, why) });
 
