@@ -4,7 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -17,6 +18,37 @@ pub struct Lab {
     folder: TempDir,
     pub hosts: Vec<String>,
 }
+
+/// A process that is killed when this is dropped.
+pub struct Background(pub Child);
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(started.elapsed() < Duration::from_secs(30), "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Makes two tests of each function that takes a lab: one on Debian, and one with only busybox.
+macro_rules! on_debian_and_busybox {
+    ($($test:ident),* $(,)?) => {
+        mod debian {
+            $(#[test] fn $test() { super::$test(&super::Lab::new(1)) })*
+        }
+        mod busybox {
+            $(#[test] fn $test() { super::$test(&super::Lab::with_busybox()) })*
+        }
+    };
+}
+pub(crate) use on_debian_and_busybox;
 
 /// How a command ended.
 pub struct Ran {
@@ -46,6 +78,12 @@ impl Ran {
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
         assert!(self.all().contains(words), "no {words:?} in:\n{}", self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, words: &str) -> Self {
+        assert!(!self.all().contains(words), "{words:?} in:\n{}", self.all());
         self
     }
 
@@ -82,6 +120,31 @@ impl Lab {
         let lab = Self::start(hosts, Some("--systemd"));
         lab.hosts.iter().for_each(|host| _ = lab.sh_on(host, "systemctl is-system-running --wait || :"));
         lab
+    }
+
+    /// One host on which sshd and busybox are the only programs.
+    pub fn with_busybox() -> Self {
+        let lab = Self::new(1);
+        lab.sh("cp /usr/bin/busybox /usr/sbin/sshd /; usermod -s /bin/sh root
+            /busybox rm -rf /usr/bin/* /usr/sbin/* /usr/local/bin/*
+            /busybox mv /sshd /usr/sbin; /busybox --install -s /usr/bin");
+        // The shared connection remembers the old shell.
+        lab.on_network("ssh").args(["-S", "fleet/host001", "-O", "exit", FIRST]).output().unwrap();
+        lab
+    }
+
+    /// Serves `share` at `http://10.77.0.1:8000` until the result is dropped.
+    pub fn serve(&self) -> Background {
+        let mut server = self.on_network("python3");
+        server
+            .args(["-m", "http.server", "-b", "10.77.0.1", "-d", "share", "8000"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let server = Background(server.spawn().unwrap());
+        eventually("the server listens", || {
+            self.on_network("nc").args(["-z", "10.77.0.1", "8000"]).output().unwrap().status.success()
+        });
+        server
     }
 
     fn start(count: usize, init: Option<&str>) -> Self {
@@ -125,7 +188,11 @@ impl Lab {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.on_network(env!("CARGO_BIN_EXE_kmodel"));
-        command.args(["--ssh-config", "fleet/ssh_config.direct"]).args(arguments).env_remove("KMODEL_BASE");
+        command
+            .args(["--ssh-config", "fleet/ssh_config.direct"])
+            .args(arguments)
+            .env_remove("KMODEL_BASE")
+            .env("NO_PROXY", "*");
         command
     }
 

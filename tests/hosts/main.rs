@@ -2,4 +2,10 @@
 
 mod lab;
 
+mod accounts;
+mod commands;
+mod dry_run;
+mod files;
 mod highstate;
+mod packages;
+mod services;

@@ -1,0 +1,86 @@
+//! Packages and repositories, with real apt.
+
+use crate::lab::{Lab, Ran};
+
+const REPOSITORY: &str = "repo: {pkgrepo.managed: [name: 'deb [trusted=yes] file:/mnt/debs ./']}\n";
+const VERSIONS: &str = "dpkg-query -Wf '${Package} ${Version} ${db:Status-Abbrev}\n' 'demo-*' | sed 's/ *$//'";
+
+#[test]
+fn packages_are_installed_pinned_upgraded_and_removed() {
+    let lab = Lab::new(1);
+    let configured = [("etc/demo.conf", "a\n"), ("DEBIAN/conffiles", "/etc/demo.conf\n")];
+    lab.package("demo-app", "1.0", "Depends: demo-lib\n", &configured);
+    lab.package("demo-app", "2.0", "Depends: demo-lib\n", &configured);
+    lab.package("demo-lib", "1", "", &[]);
+    lab.package("demo-file", "1", "", &[]);
+    lab.converges(&format!(
+        "{REPOSITORY}demo-app: {{pkg.installed: [version: '1.0', hold: true]}}\n\
+         files: {{pkg.installed: [sources: [demo-file: /mnt/debs/demo-file_1_all.deb]]}}\n\
+         /etc/demo.conf: {{file.append: [text: b]}}"
+    ));
+    assert_eq!(lab.sh(VERSIONS), "demo-app 1.0 hi\ndemo-file 1 ii\ndemo-lib 1 ii");
+    assert_eq!(lab.repairs("dpkg -r demo-file; apt-mark unhold demo-app").ids("changed"), ["demo-app", "files"]);
+
+    lab.converges("demo-app: {pkg.latest: [hold: false]}").says("demo-app: 1.0 -> 2.0");
+    lab.repairs("apt-get -y --allow-downgrades install demo-app=1.0");
+    assert_eq!(lab.sh("cat /etc/demo.conf"), "a\nb");
+    lab.converges("demo-lib: pkg.removed\ndemo-app: pkg.removed");
+    assert_eq!(lab.sh(VERSIONS), "demo-app 2.0 rc\ndemo-file 1 ii\ndemo-lib  un");
+    lab.repairs("apt-get -y install demo-lib");
+    lab.converges("all: {pkg.purged: [pkgs: [demo-app, demo-file]]}");
+    lab.repairs("apt-get -y install demo-file");
+    lab.sh("test ! -e /etc/demo.conf");
+
+    lab.states("demo-missing: pkg.installed");
+    lab.apply(&[]).exits(1).says("Unable to locate package demo-missing");
+}
+
+#[test]
+fn a_dry_run_on_a_fresh_host_does_not_fail_on_what_a_package_brings() {
+    let lab = Lab::with_systemd(1);
+    let unit = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n";
+    let files = [
+        ("etc/demo/conf", "a\n"),
+        ("lib/systemd/system/demo.service", unit),
+        ("DEBIAN/postinst", "#!/bin/sh\nuseradd -r demo\n"),
+    ];
+    lab.package("demo", "1", "", &files);
+    let states = format!(
+        "{REPOSITORY}package: {{pkg.installed: [name: demo]}}\n/etc/demo/extra: {{file.managed: [user: demo, contents: b]}}\n\
+         /etc/demo/conf: {{file.replace: [pattern: a, repl: c]}}\ndemo: {{service.running: [enable: true, watch: [file: /etc/demo/*]]}}"
+    );
+    lab.states(&states);
+    assert_eq!(lab.apply(&["-n"]).exits(0).ids("unknown"), ["package", "/etc/demo/extra", "/etc/demo/conf", "demo"]);
+    assert_eq!(lab.converges(&states).ids("changed").len(), 5);
+}
+
+#[test]
+fn a_signed_repository_is_set_up_with_its_key_and_taken_out() {
+    let lab = Lab::new(1);
+    lab.package("demo-lib", "1", "", &[]);
+    let sign =
+        "mkdir -m700 gpg share/pks; chmod 755 share/pks; export GNUPGHOME=$PWD/gpg; trap 'gpgconf --kill all' EXIT
+        for name in own other; do gpg --batch --passphrase '' --quick-gen-key $name@example.org ed25519; done
+        gpg -a --export own@example.org >share/key.asc; gpg -a --export >share/pks/lookup
+        cd share/debs; apt-ftparchive release . | gpg -u own@example.org --clearsign >../InRelease; mv ../InRelease .
+        gpg --with-colons -k own@example.org | grep ^fpr | cut -d: -f10";
+    let id = Ran::from(lab.on_network("sh").args(["-ec", sign]).output().unwrap()).exits(0).stdout;
+    let _server = lab.serve();
+    let line = "deb [signed-by=/etc/apt/keyrings/demo.gpg] http://10.77.0.1:8000/debs ./";
+    let key = "key_url: 'http://10.77.0.1:8000/key.asc'";
+    lab.converges(&format!(
+        "{line}: {{pkgrepo.managed: [file: /etc/apt/sources.list.d/demo.list, {key}]}}\ndemo-lib: pkg.installed"
+    ));
+    lab.repairs("sed -i 's/^/# /' /etc/apt/sources.list.d/demo.list; rm /etc/apt/keyrings/demo.gpg");
+    assert_eq!(lab.sh("cat /etc/apt/sources.list.d/*"), line);
+    lab.converges(&format!("{line}: pkgrepo.absent"));
+    assert_eq!(lab.sh("ls /etc/apt/sources.list.d"), "");
+    lab.repairs(&format!("echo '{line}' >>/etc/apt/sources.list"));
+
+    let served = format!(
+        "file: /etc/apt/sources.list.d/demo.sources, keyserver: 'hkp://10.77.0.1:8000', keyid: '{}'",
+        id.trim()
+    );
+    lab.converges(&format!("deb http://10.77.0.1:8000/debs ./: {{pkgrepo.managed: [{served}]}}"));
+    assert_eq!(lab.sh("cat /etc/apt/trusted.gpg.d/kmodel-* | grep -aoE '(own|other)@'; apt-get -y --reinstall install demo-lib >&2"), "own@");
+}
