@@ -79,7 +79,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 /// The contents of the file that a state is named for, if the model alone tells them.
 fn file_text(site: &Site, chunk: &Chunk) -> Result<Option<Value>, Problem> {
     let name = chunk.full_function();
-    let Some(function) = modules::all().find(|function| function.name == name) else { return Ok(None) };
+    let Some(function) = modules::file::FUNCTIONS.iter().find(|function| function.name == name) else { return Ok(None) };
     let files = (function.parse)(&state::Args { chunk })?.files(site, chunk)?;
     let own = files.iter().find(|(path, _)| path == Path::new(&chunk.name));
     Ok(own.and_then(|(_, blob)| blob.bytes()).map(|bytes| String::from_utf8_lossy(bytes).as_ref().into()))

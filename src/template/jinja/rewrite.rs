@@ -69,6 +69,7 @@ pub fn rewrite(source: &str, syntax: &SyntaxConfig) -> Result<Rewritten, Refusal
         out: Rewritten::default(),
         top_level: BTreeSet::new(),
         macros: Vec::new(),
+        in_block: false,
         refusal: None,
     };
     collect_top_level(std::slice::from_ref(&tree), &mut printer.top_level);
@@ -88,6 +89,8 @@ pub(super) struct Printer<'a> {
     top_level: BTreeSet<&'a str>,
     /// For each macro being printed, the variables that it has read so far.
     pub macros: Vec<BTreeSet<&'a str>>,
+    /// A block with a scope of its own is open inside the innermost loop.
+    in_block: bool,
     refusal: Option<Refusal>,
 }
 
@@ -121,7 +124,10 @@ impl<'a> Printer<'a> {
     /// Ends the open tag, and prints a body and the tags that close it.
     fn body(&mut self, body: &[Stmt<'a>], end: &str) {
         self.put(" %}");
+        let outer = self.in_block;
+        self.in_block |= end.starts_with("{% endwith");
         body.iter().for_each(|statement| self.statement(statement));
+        self.in_block = outer;
         self.put(end);
     }
 
@@ -203,10 +209,18 @@ impl<'a> Printer<'a> {
                 self.call(&block.call);
                 self.macro_body(&block.macro_decl, "{% endcall %}");
             }
-            Stmt::Continue(_) => self.put("{% continue %}"),
-            Stmt::Break(_) => self.put("{% break %}"),
+            Stmt::Continue(jump) => self.jump("continue", jump.span()),
+            Stmt::Break(jump) => self.jump("break", jump.span()),
             Stmt::Do(statement) => self.refuse("`do` must have been respelled as `set`", statement.span()),
         }
+    }
+
+    /// MiniJinja would leave the block's scope open.
+    fn jump(&mut self, keyword: &str, span: Span) {
+        if self.in_block {
+            self.refuse(&format!("`{keyword}` cannot leave a `with`, `set`, `filter` or a loop's `else` block"), span);
+        }
+        self.put(&format!("{{% {keyword} %}}"));
     }
 
     fn raw(&mut self, text: &str, span: Span) {
@@ -244,10 +258,13 @@ impl<'a> Printer<'a> {
             self.expression(filter);
         }
         self.put(if for_loop.recursive { " recursive" } else { "" });
+        let outer = std::mem::take(&mut self.in_block);
+        self.body(&for_loop.body, "");
+        self.in_block = outer;
         if for_loop.else_body.is_empty() {
-            return self.body(&for_loop.body, "{% endfor %}");
+            return self.put("{% endfor %}");
         }
-        self.body(&for_loop.body, "{% else %}{% with");
+        self.put("{% else %}{% with");
         self.body(&for_loop.else_body, "{% endwith %}{% endfor %}");
     }
 

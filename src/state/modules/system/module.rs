@@ -14,7 +14,7 @@ const ABOUT: &str = "Calls a function, written as `name` with arguments beside i
     As in Salt, that always counts as a change. There are: `cmd.run`, `cmd.shell`, `file.replace`, `htpasswd.userdel`, \
     `mount.rm_fstab`, `partition.mklabel`, `partition.mkpart`, `partition.probe`, `pkg.refresh_db`, `service.disable`, \
     `service.enable`, `service.reload`, `service.restart`, `service.start`, `service.stop`, `service.systemctl_reload`, \
-    `sysfs.write` and `xfs.mkfs`; and, with nothing to do here, `mine.update`, `saltutil.refresh_pillar`, \
+    `sysfs.write` and `xfs.mkfs`; and, with nothing to do here, `mine.send`, `mine.update`, `saltutil.refresh_pillar`, \
     `saltutil.sync_all`, `saltutil.sync_grains` and `test.ping`.";
 
 pub const FUNCTIONS: &[Function] = &[
@@ -28,6 +28,9 @@ pub const FUNCTIONS: &[Function] = &[
 
 /// A function's name, its parameters in order, and how a call is read.
 type Callable = (&'static str, &'static [&'static str], fn(&Args) -> Parsed);
+
+/// Stands for arguments of any name.
+const ANY: &str = "*";
 
 const CALLABLES: &[Callable] = &[
     ("cmd.run", &["cmd", "cwd", "runas", "shell", "env", "timeout", "python_shell"], |args| {
@@ -95,6 +98,8 @@ const CALLABLES: &[Callable] = &[
         let script = format!("printf '%s\\n' {} >{}", quote(&value), quote_path(&path));
         step(format!("write {value} to {}", path.display()), script, Effect::Incidental)
     }),
+    // The mine answers from the model, so nothing need be sent to it.
+    ("mine.send", &[ANY], nothing),
     ("mine.update", &[], nothing),
     ("saltutil.refresh_pillar", &[], nothing),
     ("saltutil.sync_all", &["saltenv", "refresh"], nothing),
@@ -166,7 +171,7 @@ fn call(outer: &Args, name: &str, given: &[Value]) -> Parsed {
         }
         for (key, value) in item.entries() {
             let key = key.strip_prefix("m_").unwrap_or(key);
-            if !parameters.contains(&key) {
+            if !parameters.contains(&key) && !parameters.contains(&ANY) {
                 let problem = Problem::new(format!("kmodel does not implement the argument `{key}` of {name}"));
                 return Err(here(problem).suggest(key, *parameters));
             }
