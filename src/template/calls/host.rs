@@ -5,6 +5,7 @@ use super::data::grains;
 use crate::template::frame::Frame;
 use crate::template::python::{Args, Dict, List, Result, Value, fault, items_of, none, str_of, text_of};
 use crate::template::{HostAnswer, PythonRegex, RegexFlags};
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 pub const CALLS: &[(&str, Call)] = &[
@@ -38,6 +39,17 @@ pub const CALLS: &[(&str, Call)] = &[
     ("user.list_groups", |frame, args| List::from_items(groups_of(frame, args.bind(["name"])?[0].text()?)?)),
     ("user.primary_group", |frame, args| {
         Ok(stdout(&ask(frame, "user.primary_group", "id -gn -- {}", &[args.bind(["name"])?[0].text()?])?).into())
+    }),
+    ("user.list_users", |frame, args| {
+        args.bind([])?;
+        let entries = stdout(&ask(frame, "user.list_users", "getent passwd 2>/dev/null || cat /etc/passwd", &[])?);
+        let names: BTreeSet<_> = entries.lines().filter_map(|line| line.split(':').next()).collect();
+        List::from_items(names)
+    }),
+    ("environ.get", |frame, args| {
+        let [name, default] = args.bind(["key", "default"])?;
+        let answer = ask(frame, "environ.get", "printenv {}", &[name.text()?])?;
+        Ok(if answer.status == 0 { stdout(&answer).into() } else { default.or("") })
     }),
     ("group.info", group_info),
     ("pkg.version", package_version),

@@ -3,6 +3,7 @@
 mod data;
 mod external;
 mod host;
+mod matching;
 mod mine;
 mod network;
 mod ported;
@@ -19,7 +20,9 @@ use std::sync::Arc;
 type Call = fn(&Frame, Args) -> Result<Value>;
 
 fn all() -> impl Iterator<Item = &'static (&'static str, Call)> {
-    [data::CALLS, host::CALLS, mine::CALLS, network::CALLS, ported::CALLS, pure::CALLS].into_iter().flatten()
+    [data::CALLS, host::CALLS, matching::CALLS, mine::CALLS, network::CALLS, ported::CALLS, pure::CALLS]
+        .into_iter()
+        .flatten()
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {

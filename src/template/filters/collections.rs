@@ -3,8 +3,8 @@
 use super::Filter;
 use crate::template::python::methods::item_tuples;
 use crate::template::python::{
-    Arg, Args, Dict, List, Result, Value, allow_items, as_text, expected, fault, is_list_or_tuple, items_of, operators,
-    str_of, text, text_of, tuple,
+    Arg, Args, Dict, List, Result, Value, allow_items, as_text, defined, expected, fault, is_list_or_tuple, items_of,
+    operators, str_of, text, text_of, tuple,
 };
 use minijinja::value::ValueKind;
 
@@ -32,6 +32,14 @@ pub const FILTERS: &[(&str, Filter)] = &[
     ("difference", |value, args| select_by_membership(value, args, false)),
     ("symmetric_difference", symmetric_difference),
     ("flatten", flatten),
+    ("to_entries", |value, _| {
+        let entry = |(key, value): (Value, Value)| Dict::from_pairs([("key", key), ("value", value)]);
+        List::from_items(Dict::expect(value)?.pairs().into_iter().map(entry).collect::<Result<Vec<_>>>()?)
+    }),
+    ("from_entries", |value, _| {
+        let pair = |entry: &Value| Ok((select(entry, "key")?, defined(&select(entry, "value")?)?.clone()));
+        Dict::from_pairs(items_of(value)?.iter().map(pair).collect::<Result<Vec<_>>>()?)
+    }),
     ("zip", zip),
     ("product", product),
     ("sequence", |value, _| if is_collection(value) { Ok(value.clone()) } else { List::from_items([value.clone()]) }),

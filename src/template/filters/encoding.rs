@@ -9,9 +9,9 @@ use sha2::Digest;
 
 pub const FILTERS: &[(&str, Filter)] = &[
     ("quote", |value, args| on_text(value, args, shell_quote)),
-    ("escape", |value, args| on_text(value, args, escape_html)),
-    ("e", |value, args| on_text(value, args, escape_html)),
-    ("forceescape", |value, args| on_text(value, args, escape_html)),
+    ("escape", |value, args| args.bind([]).and_then(|[]| escape(value))),
+    ("e", |value, args| args.bind([]).and_then(|[]| escape(value))),
+    ("forceescape", |value, args| args.bind([]).and_then(|[]| escape(&str_of(value)?.into()))),
     ("urlencode", urlencode),
     ("base64_encode", |value, args| args.bind([]).and_then(|[]| base64_encode(value))),
     ("base64_decode", |value, args| args.bind([]).and_then(|[]| base64_decode(value))),
@@ -73,8 +73,13 @@ fn shell_quote(text: &str) -> String {
     if is_bare { text.to_owned() } else { format!("'{}'", text.replace('\'', r#"'"'"'"#)) }
 }
 
-fn escape_html(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&#34;").replace('\'', "&#39;")
+/// Text that is escaped already, or marked as safe, stays as it is.
+fn escape(value: &Value) -> Result<Value> {
+    if value.is_safe() {
+        return Ok(value.clone());
+    }
+    let text = str_of(value)?.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    Ok(Value::from_safe_string(text.replace('"', "&#34;").replace('\'', "&#39;")))
 }
 
 fn urlencode(value: &Value, args: Args) -> Result<Value> {

@@ -9,12 +9,26 @@ use minijinja::value::ValueKind;
 
 pub const FILTERS: &[(&str, Filter)] = &[
     ("string", |value, args| on_text(value, args, str::to_owned)),
-    ("safe", |value, args| on_text(value, args, str::to_owned)),
+    ("safe", |value, args| args.bind([]).and_then(|[]| Ok(Value::from_safe_string(str_of(value)?.into())))),
     ("lower", |value, args| on_text(value, args, str::to_lowercase)),
     ("upper", |value, args| on_text(value, args, str::to_uppercase)),
     ("title", |value, args| on_text(value, args, |text| minijinja::filters::title(text.into()))),
     ("capitalize", |value, args| on_text(value, args, capitalize)),
     ("center", |value, args| text::pad(&str_of(value)?, "center", args.bind(["width"])?[0].int_or(80)?, " ")),
+    ("to_snake_case", |value, args| on_text(value, args, snake_case)),
+    ("to_camelcase", |value, args| {
+        let kept = usize::from(!args.bind(["uppercamel"])?[0].flag(false)?);
+        let words = text_of(value)?.split('_').enumerate();
+        Ok(words
+            .map(|(index, word)| if index < kept { word.into() } else { capitalize(word) })
+            .collect::<String>()
+            .into())
+    }),
+    ("human_to_bytes", human_to_bytes),
+    ("filesizeformat", |value, args| {
+        let bytes = to_float(value).ok_or_else(|| expected("a number", value))?;
+        Ok(minijinja_contrib::filters::filesizeformat(bytes, Some(args.bind(["binary"])?[0].flag(false)?)).into())
+    }),
     ("trim", trim),
     ("replace", replace),
     ("indent", indent),
@@ -50,6 +64,30 @@ pub fn on_text(value: &Value, args: Args, change: fn(&str) -> String) -> Result<
 fn capitalize(text: &str) -> String {
     let (first, rest) = text.split_at(text.chars().next().map_or(0, char::len_utf8));
     first.to_uppercase() + &rest.to_lowercase()
+}
+
+fn snake_case(text: &str) -> String {
+    let letters: Vec<char> = text.chars().collect();
+    let is_lower = |index: usize| letters.get(index).is_some_and(|letter| letter.is_lowercase());
+    let spelled = letters.iter().enumerate().flat_map(|(index, letter)| {
+        let starts_word = index > 0 && letter.is_uppercase() && (is_lower(index - 1) || is_lower(index + 1));
+        starts_word.then_some('_').into_iter().chain(letter.to_lowercase())
+    });
+    spelled.collect()
+}
+
+/// As in Salt, what is no size gives 0.
+fn human_to_bytes(value: &Value, args: Args) -> Result<Value> {
+    let [default_unit, metric] = args.bind(["default_unit", "handle_metric"])?;
+    let text = str_of(value)?.trim().to_lowercase();
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let unit = if unit.is_empty() { default_unit.text_or("b")?.to_lowercase() } else { unit.trim().to_owned() };
+    let (letter, ending) = unit.split_at_checked(1).unwrap_or(("?", ""));
+    let power =
+        "bkmgtpezy".find(letter).filter(|power| ending.is_empty() || (*power > 0 && ["b", "ib"].contains(&ending)));
+    let base = if ending == "b" && metric.flag(false)? { 1000_f64 } else { 1024.0 };
+    let bytes = number.parse::<f64>().ok().zip(power).map_or(0.0, |(number, power)| number * base.powi(power as i32));
+    Ok(operators::integer(bytes as i128))
 }
 
 fn trim(value: &Value, args: Args) -> Result<Value> {

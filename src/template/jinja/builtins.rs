@@ -25,8 +25,12 @@ pub fn require_defined(state: &State, value: &Value) -> Result<()> {
     }
 }
 
+type Finish = fn(Value) -> Result<Value>;
+type TypeTest = fn(&Value) -> bool;
+type ContentTest = fn(&Value, Args) -> Result<bool>;
+
 /// Filters that MiniJinja itself provides, with what must be done to their result.
-fn native_filters() -> [(&'static str, Value, fn(Value) -> Result<Value>); 11] {
+fn native_filters() -> [(&'static str, Value, Finish); 11] {
     use minijinja::filters as native;
     let generator = |items| List::generator(items_of(&items)?);
     let rows = |rows| {
@@ -34,8 +38,8 @@ fn native_filters() -> [(&'static str, Value, fn(Value) -> Result<Value>); 11] {
     };
     [
         ("abs", Value::from_function(native::abs), Ok),
-        ("attr", Value::from_function(native::attr), Ok),
-        ("round", Value::from_function(native::round), Ok),
+        ("attr", Value::from_function(attribute), Ok),
+        ("round", Value::from_function(round), Ok),
         ("map", Value::from_function(native::map), generator),
         ("select", Value::from_function(native::select), generator),
         ("reject", Value::from_function(native::reject), generator),
@@ -73,13 +77,31 @@ pub fn add_to(environment: &mut Environment) {
     add_functions(environment);
 }
 
+/// Unlike `value.name`, this never finds a dict's key.
+fn attribute(value: &Value, name: &str) -> Result<Value> {
+    if Dict::of(value).is_some() && !methods::is_method_name(name) {
+        return Ok(Value::UNDEFINED);
+    }
+    methods::attribute(value, name)
+}
+
+/// Jinja2 rounds up and down in floats, even an integer.
+fn round(state: &mut State, arguments: Arguments) -> Result<Value> {
+    let mut arguments = arguments.into_values();
+    let [value, _, method] = Args::from_call(&arguments).bind(["value", "precision", "method"])?;
+    if let Some(number) = operators::as_float(value.value()?).filter(|_| method.or("common") != "common".into()) {
+        arguments[0] = number.into();
+    }
+    Value::from_function(minijinja::filters::round).call(state, &arguments)
+}
+
 fn default(value: &Value, arguments: Arguments) -> Result<Value> {
     let [fallback, if_false] = args_of(arguments).bind(["default_value", "boolean"])?;
     Ok(if is_undefined(value) || (if_false.flag(false)? && !value.is_true()) { fallback.or("") } else { value.clone() })
 }
 
 fn add_tests(environment: &mut Environment) {
-    let of_type: [(&str, fn(&Value) -> bool); 15] = [
+    let of_type: [(&str, TypeTest); 15] = [
         ("defined", |value| !is_undefined(value)),
         ("undefined", is_undefined),
         ("none", Value::is_none),
@@ -104,7 +126,7 @@ fn add_tests(environment: &mut Environment) {
     for (name, test) in of_type {
         environment.add_test(name, move |value: &Value| test(value));
     }
-    let of_content: [(&[&str], fn(&Value, Args) -> Result<bool>); 14] = [
+    let of_content: [(&[&str], ContentTest); 14] = [
         (&["iterable"], |value, _| Ok(value.len().is_some())),
         (&["lower"], |value, _| {
             str_of(value).map(|text| text.chars().any(char::is_lowercase) && !text.chars().any(char::is_uppercase))
@@ -138,6 +160,8 @@ fn add_tests(environment: &mut Environment) {
             });
         }
     }
+    environment.add_test("filter", minijinja::tests::is_filter);
+    environment.add_test("test", minijinja::tests::is_test);
     environment.add_test("sameas", |value: &Value, other: &Value| {
         identity(value) == identity(other)
             && value.kind() == other.kind()

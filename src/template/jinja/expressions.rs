@@ -40,7 +40,7 @@ impl<'a> Printer<'a> {
                 self.put(" else ");
                 match &choice.false_expr {
                     Some(otherwise) => self.expression(otherwise),
-                    None => self.put("_omitted"),
+                    None => self.put("_kmodel_omitted"),
                 }
                 self.put(")");
             }

@@ -197,7 +197,7 @@ impl<'a> Printer<'a> {
                 for (name, alias) in &import.names {
                     self.open(name.span(), "set");
                     self.target(alias.as_ref().unwrap_or(name));
-                    self.put(" = _module.");
+                    self.put(" = _kmodel_module.");
                     self.target(name);
                     self.put(" %}");
                 }
@@ -332,15 +332,15 @@ impl<'a> Printer<'a> {
     fn include(&mut self, include: &ast::Spanned<ast::Include<'a>>) {
         let with_context = self.context_marker(include.span()).unwrap_or(true);
         self.expose_top_level();
-        self.open(include.span(), "with _file =");
+        self.open(include.span(), "with _kmodel_file =");
         self.located(&include.name, include.ignore_missing);
-        self.put(" %}{% if _file %}");
+        self.put(" %}{% if _kmodel_file %}");
         self.anchor(include.span());
         if with_context {
-            self.put("{% include _file %}");
+            self.put("{% include _kmodel_file %}");
         } else {
             self.import_in_isolation();
-            self.put("{{ _module }}");
+            self.put("{{ _kmodel_module }}");
         }
         self.put("{% endif %}{% endwith %}");
     }
@@ -353,29 +353,31 @@ impl<'a> Printer<'a> {
         self.load_module(file, import.span());
         self.open(import.span(), "set");
         self.target(&import.name);
-        self.put(&loader.map_or(" = _module %}".into(), |loader| format!(" = _module|string|{loader} %}}")));
+        self.put(
+            &loader.map_or(" = _kmodel_module %}".into(), |loader| format!(" = _kmodel_module|string|{loader} %}}")),
+        );
     }
 
-    /// Sets `_module` to the imported file.
+    /// Sets `_kmodel_module` to the imported file.
     fn load_module(&mut self, file: &Expr<'a>, tag: Span) {
-        self.open(tag, "set _file =");
+        self.open(tag, "set _kmodel_file =");
         self.located(file, false);
         self.put(" %}");
         self.anchor(tag);
         if self.context_marker(tag).unwrap_or(false) {
             self.expose_top_level();
-            self.put("{% import _file as _module %}");
+            self.put("{% import _kmodel_file as _kmodel_module %}");
         } else {
             self.import_in_isolation();
         }
     }
 
-    /// Imports `_file` once, from inside a macro, where none of the importer's variables can be seen.
+    /// Imports `_kmodel_file` once, from inside a macro, where none of the importer's variables can be seen.
     fn import_in_isolation(&mut self) {
         self.put(concat!(
-            "{% macro _isolated(_file, tplfile, tpldir, tpldot) %}{% import _file as _module %}{{ _file|_keep(_module) }}{% endmacro %}",
-            "{% if _file|_kept is none %}{% set _done = _isolated(_file, *_file|_place) %}{% endif %}",
-            "{% set _module = _file|_kept %}",
+            "{% macro _kmodel_isolated(_kmodel_file, tplfile, tpldir, tpldot) %}{% import _kmodel_file as _kmodel_module %}{{ _kmodel_file|_keep(_kmodel_module) }}{% endmacro %}",
+            "{% if _kmodel_file|_kept is none %}{% set _kmodel_done = _kmodel_isolated(_kmodel_file, *_kmodel_file|_place) %}{% endif %}",
+            "{% set _kmodel_module = _kmodel_file|_kept %}",
         ));
     }
 

@@ -16,8 +16,10 @@ use std::sync::Arc;
 #[derive(Default)]
 struct Modules(HashMap<String, Value>);
 
+type Operator = fn(&Value, &Value) -> Result<Value>;
+
 pub fn add_to(environment: &mut Environment) {
-    let operators: [(&str, fn(&Value, &Value) -> Result<Value>); 12] = [
+    let operators: [(&str, Operator); 12] = [
         ("_add", operators::add),
         ("_multiply", operators::multiply),
         ("_divide", operators::divide),
@@ -42,7 +44,7 @@ pub fn add_to(environment: &mut Environment) {
         });
     }
 
-    environment.add_global("_omitted", Value::from_object(Omitted));
+    environment.add_global("_kmodel_omitted", Value::from_object(Omitted));
     environment.add_filter("_list", |items: &Value| List::from_items(items_of(items)?));
     environment.add_filter("_tuple", |items: &Value| tuple(items_of(items)?));
     environment.add_filter("_dict", |items: &Value| {

@@ -77,7 +77,7 @@ fn respell_tag(tag: &Tokens, edits: &mut Edits) -> Result<(), Refusal> {
         found.map(|(_, range)| range).ok_or_else(|| Refusal::new(format!("`{keyword}` needs `as NAME`"), at.clone()))
     };
     match *keyword {
-        "do" => replace(at, "set _done ="),
+        "do" => replace(at, "set _kmodel_done ="),
         "load_yaml" | "load_json" | "load_text" => {
             replace(at, "set");
             replace(word_as()?, "");

@@ -55,6 +55,11 @@ fn sequence_like(model: &Value, items: Vec<Value>) -> Result<Value> {
 pub fn add(left: &Value, right: &Value) -> Result<Value> {
     if let (Some(a), Some(b)) = (as_text(left), as_text(right)) {
         allow_text(a.len() + b.len())?;
+        if left.is_safe() != right.is_safe()
+            && (if left.is_safe() { b } else { a }).contains(['&', '<', '>', '"', '\''])
+        {
+            return Err(fault("Jinja2 would escape the text that is added to escaped text here; use `~`"));
+        }
         return Ok([a, b].concat().into());
     }
     if are_alike_sequences(left, right) {
