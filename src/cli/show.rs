@@ -2,17 +2,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::context::Context;
+use super::fleet::Reach;
 use super::format::Format;
 use super::outcome::{Outcome, Status};
 use crate::facts_store::read_grains;
-use crate::model::Model;
+use crate::fleet::Host;
+use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
-use crate::secret::Mask;
+use crate::secret::{HIDDEN, Mask};
 use crate::source::Span;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::{self, Site, Sources, modules};
-use crate::template::{ModelMine, Renderer, Subject, Templates};
+use crate::template::{HostAccess, Mine, ModelMine, Renderer, Subject, Templates, Unknown};
 use crate::value::Value;
 
 /// Print a node's compiled states
@@ -26,11 +28,16 @@ pub struct Args {
     /// Take the grains from this JSON or YAML file instead of the host
     #[arg(long, value_name = "FILE")]
     facts: Option<PathBuf>,
+    /// Contact no host and run no command: use --facts or the saved grains
+    #[arg(long)]
+    offline: bool,
     /// Add the text of the file that each state would write, as `__file__`
     #[arg(long)]
     files: bool,
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
+    #[command(flatten)]
+    reach: Reach,
 }
 
 impl Context {
@@ -44,42 +51,130 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let workspace = context.workspace()?;
     let model = &workspace.model;
     let node = model.render(&args.node)?;
-    let mask = || {
-        let mut mask = Mask::new(context.options.show_secrets);
-        mask.learn(&node.parameters);
-        mask
-    };
-    context.ui.hide(mask());
+    let mut mask = Mask::new(context.options.show_secrets);
+    mask.learn(&node.parameters);
+    context.ui.hide(mask.clone());
     context.ui.report(node.warnings.iter());
 
-    let grains = args.facts.as_deref().map(read_grains).transpose()?.unwrap_or_default();
-    let mine = ModelMine::new(model, |peer| workspace.facts().load(&peer.name));
-    let (templates, subject) = (context.templates(model)?, Subject::of(&node, grains));
-    let renderer = Renderer::new(&templates, subject.clone(), None, Arc::new(mine));
-    let chunks = compile(&renderer, model, &node, &args.sls).map_err(|problems| problems.on_node(&node.name))?;
+    let given = args.facts.as_deref().map(read_grains).transpose()?;
+    let known = given.clone().or_else(|| workspace.facts().load(&node.name));
+    let view = View { args, model, node: &node, templates: context.templates(model)?, context };
+    let offline = known.filter(|_| given.is_some() || args.offline).map(|grains| {
+        let (name, own) = (node.name.clone(), grains.clone());
+        let mine = ModelMine::new(model, move |peer| {
+            if peer.name == name { Some(own.clone()) } else { workspace.facts().load(&peer.name) }
+        });
+        view.compile(grains, None, Arc::new(mine))
+    });
+    let compiled = match offline {
+        Some(compiled) if args.offline || compiled.unknowns.is_empty() => compiled,
+        None if args.offline => {
+            let problem = Problem::new("no grains are saved").on_node(&node.name);
+            return Err(problem.help("`kmodel facts` gathers them, and `--facts FILE` stands in for them").into());
+        }
+        _ => {
+            let hosts = args.reach.hosts(context, workspace)?;
+            match (hosts.open(&node), offline) {
+                (Ok(host), _) => {
+                    let grains = given.unwrap_or_else(|| host.facts.grains.clone());
+                    view.compile(grains, Some(&host), hosts.mine(model, []))
+                }
+                (Err(error), Some(compiled)) => {
+                    context.ui.report([&Problem::warning(format!("cannot ask the host: {error}")).on_node(&node.name)]);
+                    compiled
+                }
+                (Err(error), None) => {
+                    let problem = Problem::new(format!("cannot get the host's grains: {error}")).on_node(&node.name);
+                    return Err(problem.help("`--offline` uses the saved ones, and `--facts FILE` any others").into());
+                }
+            }
+        }
+    };
 
-    let site = Site::new(&node.name, renderer, subject.grains, Sources::new(templates));
-    let mut problems = Problems::default();
-    let described = chunks.iter().map(|chunk| {
+    if !compiled.unknowns.is_empty() {
+        context.ui.report([&guesswork(&compiled.unknowns).on_node(&node.name)]);
+    }
+    if let Some(listed) = compiled.chunks {
+        // The mask trusts a value's span to show whether a secret was put into it, which a template's does not.
+        let listed = listed.map_scalars(&mut |_, scalar| Some(scalar.clone().at(Span::NONE)));
+        let format = Format::or_setting(args.output, &model.settings);
+        context.ui.print(&format.document(&mask.value::<&str>(&[], &listed)))?;
+    }
+    Ok(compiled.problems.on_node(&node.name).or_ok(Status::Success)?)
+}
+
+fn guesswork(unknowns: &[Unknown]) -> Problem {
+    const MOST_LISTED: usize = 5;
+    let problem = Problem::warning("templates asked what only a host can tell, and were answered as by a bare one");
+    let listed = unknowns.iter().take(MOST_LISTED).map(|Unknown { what, file }| format!("{file}: {what}"));
+    let more = (unknowns.len() > MOST_LISTED).then(|| format!("and {} more", unknowns.len() - MOST_LISTED));
+    listed.chain(more).fold(problem, Problem::note)
+}
+
+struct View<'a> {
+    context: &'a Context,
+    args: &'a Args,
+    model: &'a Model,
+    node: &'a Node,
+    templates: Arc<Templates>,
+}
+
+struct Compiled {
+    /// They are there even if some of their files cannot be made.
+    chunks: Option<Value>,
+    problems: Problems,
+    unknowns: Vec<Unknown>,
+}
+
+impl View<'_> {
+    fn compile(&self, grains: Value, host: Option<&Host>, mine: Arc<dyn Mine>) -> Compiled {
+        let subject = Subject::of(self.node, grains);
+        let access = host.map(|host| host.link.clone() as Arc<dyn HostAccess>);
+        let renderer = Renderer::new(&self.templates, subject.clone(), access, mine);
+        let site = Site::new(&self.node.name, renderer, subject.grains, Sources::new(self.templates.clone()));
+        let mut problems = Problems::default();
+        let chunks = match compile(&site.renderer, self.model, self.node, &self.args.sls) {
+            Ok(chunks) => Some(Value::list(chunks.iter().map(|chunk| self.describe(&site, chunk, &mut problems)))),
+            Err(faults) => {
+                problems = faults;
+                None
+            }
+        };
+        Compiled { chunks, problems, unknowns: site.renderer.unknowns() }
+    }
+
+    fn describe(&self, site: &Site, chunk: &Chunk, problems: &mut Problems) -> Value {
         let mut value = chunk.to_value();
-        match args.files.then(|| file_text(&site, chunk)).transpose().map(Option::flatten) {
-            Ok(text) => value.as_map_mut().expect("a map").extend(text.map(|text| ("__file__".into(), text))),
-            Err(problem) => problems.push(problem.on_node(&node.name)),
+        let fields = value.as_map_mut().expect("a chunk is a map");
+        match self.args.files.then(|| file_text(site, chunk)).transpose().map(Option::flatten) {
+            Ok(text) => fields.extend(text.map(|text| ("__file__".into(), text))),
+            Err(problem) => problems.push(problem),
+        }
+        if is_private(chunk) && !self.context.options.show_secrets {
+            let contents = fields.iter_mut().filter(|(key, _)| CONTENTS.contains(&key.as_str()));
+            contents.for_each(|(_, value)| *value = HIDDEN.into());
         }
         value
-    });
-    // The mask trusts a value's span to show whether a secret was put into it, which a template's does not.
-    let listed = Value::list(described).map_scalars(&mut |_, scalar| Some(scalar.clone().at(Span::NONE)));
-    context
-        .ui
-        .print(&Format::or_setting(args.output, &model.settings).document(&mask().value::<&str>(&[], &listed)))?;
-    Ok(problems.or_ok(Status::Success)?)
+    }
+}
+
+/// The keys that hold a file's contents, or what its template makes them from.
+const CONTENTS: [&str; 7] = ["__file__", "contents", "content", "dataset", "text", "context", "defaults"];
+
+/// Whether a run would show no diff of the state's file.
+fn is_private(chunk: &Chunk) -> bool {
+    let args = state::Args { chunk };
+    let is = |key, wanted| args.maybe_flag(key).is_ok_and(|given| given == Some(wanted));
+    let is_closed = args.mode("mode").is_ok_and(|mode| mode.is_some_and(|mode| mode & 0o004 == 0));
+    is_closed || is("show_changes", false) || is("show_diff", false) || is("no_log", true)
 }
 
 /// The contents of the file that a state is named for, if the model alone tells them.
 fn file_text(site: &Site, chunk: &Chunk) -> Result<Option<Value>, Problem> {
     let name = chunk.full_function();
-    let Some(function) = modules::file::FUNCTIONS.iter().find(|function| function.name == name) else { return Ok(None) };
+    let Some(function) = modules::file::FUNCTIONS.iter().find(|function| function.name == name) else {
+        return Ok(None);
+    };
     let files = (function.parse)(&state::Args { chunk })?.files(site, chunk)?;
     let own = files.iter().find(|(path, _)| path == Path::new(&chunk.name));
     Ok(own.and_then(|(_, blob)| blob.bytes()).map(|bytes| String::from_utf8_lossy(bytes).as_ref().into()))
