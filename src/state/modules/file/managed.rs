@@ -101,13 +101,15 @@ fn dataset(site: &Site, args: &Args) -> Result<Value, Problem> {
         .ok_or_else(|| args.wrong("dataset_pillar", &format!("names `{key}`, which does not exist")))
 }
 
-fn serialized(data: &Value, json: bool) -> Result<Blob, Problem> {
+/// As in Salt, YAML escapes characters beyond ASCII unless the state names an `encoding`.
+fn serialized(data: &Value, json: bool, chunk: &Chunk) -> Result<Blob, Problem> {
+    let unicode = Args { chunk }.value("encoding").is_some();
     let text = if json {
         let separators = Some((",".into(), ": ".into()));
-        dump::json(data, &JsonLayout { sort_keys: true, indent: Some(2), ascii_only: true, separators })
+        dump::json(data, &JsonLayout { sort_keys: true, indent: Some(2), ascii_only: false, separators })
             .map(|text| text + "\n")
     } else {
-        dump::yaml(data, YamlLayout { flow: Some(false), ..YamlLayout::default() })
+        dump::yaml(data, YamlLayout { flow: Some(false), unicode, ..YamlLayout::default() })
     };
     text.map(Blob::from).map_err(|error| Problem::new(error).at(data.span(), "in this data"))
 }
@@ -142,12 +144,12 @@ impl Managed {
             Some(Wanted::Data { json, merge }) => {
                 let data = dataset(plan.site(), &Args { chunk: plan.chunk() })?;
                 let Some(text) = (if *merge { plan.read_text(&self.path)? } else { None }) else {
-                    return Ok(Some(serialized(&data, *json)?));
+                    return Ok(Some(serialized(&data, *json, plan.chunk())?));
                 };
                 let old = parsed(&text, *json)
                     .map_err(|error| format!("cannot merge into {}: {error}", self.path.display()))?;
                 let new = merged(old.clone(), &data);
-                Ok((new != old).then(|| serialized(&new, *json)).transpose()?)
+                Ok((new != old).then(|| serialized(&new, *json, plan.chunk())).transpose()?)
             }
         }
     }
@@ -181,7 +183,9 @@ impl State for Managed {
     fn files(&self, site: &Site, chunk: &Chunk) -> Result<Vec<(PathBuf, Blob)>, Problem> {
         let contents = match &self.wanted {
             Some(Wanted::Content(content)) => content.offline(site, chunk)?,
-            Some(Wanted::Data { json, merge: false }) => Some(serialized(&dataset(site, &Args { chunk })?, *json)?),
+            Some(Wanted::Data { json, merge: false }) => {
+                Some(serialized(&dataset(site, &Args { chunk })?, *json, chunk)?)
+            }
             _ => None,
         };
         Ok(contents.map(|blob| (self.path.clone(), blob)).into_iter().collect())
