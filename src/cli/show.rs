@@ -104,11 +104,11 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 }
 
 fn guesswork(unknowns: &[Unknown]) -> Problem {
-    const MOST_LISTED: usize = 5;
-    let problem = Problem::warning("templates asked what only a host can tell, and were answered as by a bare one");
-    let listed = unknowns.iter().take(MOST_LISTED).map(|Unknown { what, file }| format!("{file}: {what}"));
-    let more = (unknowns.len() > MOST_LISTED).then(|| format!("and {} more", unknowns.len() - MOST_LISTED));
-    listed.chain(more).fold(problem, Problem::note)
+    const MOST_LISTED: usize = 3;
+    let listed = unknowns.iter().take(MOST_LISTED).map(|Unknown { what, file }| format!("{what} in {file}"));
+    let more = (unknowns.len() > MOST_LISTED).then(|| format!("{} more", unknowns.len() - MOST_LISTED));
+    let asked = listed.chain(more).collect::<Vec<_>>().join(", ");
+    Problem::warning(format!("only a host could answer these, so they came back empty: {asked}"))
 }
 
 struct View<'a> {

@@ -83,6 +83,12 @@ impl Object for SaltFunctions {
                 let [name, default] = Args::from_call(args).bind(["key", "default"])?;
                 Ok(self.get_value(name.value()?).unwrap_or_else(|| default.or(())))
             }
+            ("", "keys" | "iterkeys") => {
+                let own =
+                    Frame::current()?.renderer.templates().roots.files_under(external::FOLDER).map_err(carrying)?;
+                python::List::from_items(names().map(str::to_owned).chain(own))
+            }
+            ("", "has_key") => Ok(self.get_value(Args::from_call(args).bind(["key"])?[0].value()?).is_some().into()),
             ("", _) => Err(ErrorKind::UnknownMethod.into()),
             (module, _) => call(&format!("{module}.{method}"), Args::from_call(args)),
         }

@@ -6,6 +6,7 @@ mod encoding;
 pub mod network;
 pub mod scalars;
 mod serializers;
+mod wrapping;
 
 use super::python::{Args, Result, Value};
 

@@ -29,6 +29,7 @@ pub const FILTERS: &[(&str, Filter)] = &[
         let bytes = to_float(value).ok_or_else(|| expected("a number", value))?;
         Ok(minijinja_contrib::filters::filesizeformat(bytes, Some(args.bind(["binary"])?[0].flag(false)?)).into())
     }),
+    ("wordwrap", super::wrapping::wordwrap),
     ("trim", trim),
     ("replace", replace),
     ("indent", indent),

@@ -77,9 +77,9 @@ pub fn rewrite(source: &str, syntax: &SyntaxConfig) -> Result<Rewritten, Refusal
     printer.refusal.map_or(Ok(printer.out), Err)
 }
 
-/// A string literal for MiniJinja.
+/// A string literal for MiniJinja, on one line: it loses the place of an error in an expression of several.
 pub fn quote(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""))
+    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }
 
 pub(super) struct Printer<'a> {
