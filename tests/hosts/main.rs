@@ -9,3 +9,4 @@ mod files;
 mod highstate;
 mod packages;
 mod services;
+mod system;

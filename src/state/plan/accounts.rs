@@ -28,11 +28,6 @@ pub struct Group {
 }
 
 impl User {
-    /// Whether the host has yet to create this user and choose their id.
-    pub fn is_planned(&self) -> bool {
-        self.uid >= FIRST_PLACEHOLDER
-    }
-
     fn parse(line: &str) -> Option<Self> {
         let [name, _, uid, gid, gecos, home, shell] = line.split(':').collect::<Vec<_>>()[..] else { return None };
         let (uid, gid) = (uid.parse().ok()?, gid.parse().ok()?);

@@ -65,7 +65,8 @@ impl Report {
     /// With `all`, nothing is left out.
     pub(super) fn sections(&self, all: bool) -> Vec<Section> {
         let causes = self.rows();
-        let only_cause = |rows: &[Row<'_>]| Some(&rows[0].variants[0].causes).filter(|it| it.len() == 1)?.first().cloned();
+        let only_cause =
+            |rows: &[Row<'_>]| Some(&rows[0].variants[0].causes).filter(|it| it.len() == 1)?.first().cloned();
         let share_file = |a: &(String, Vec<Row<'_>>), b: &(String, Vec<Row<'_>>)| {
             only_cause(&a.1).zip(only_cause(&b.1)).is_some_and(|(a, b)| a.file == b.file)
         };
@@ -78,7 +79,8 @@ impl Report {
                     section.title = printable(&cause.file);
                     suffix = format!("  ({} {})", if cause.removed { "removed line" } else { "line" }, cause.line);
                 }
-                let is_new = |it: &Line| it.mark != Mark::Nodes || std::mem::replace(&mut nodes, it.text.clone()) != it.text;
+                let is_new =
+                    |it: &Line| it.mark != Mark::Nodes || std::mem::replace(&mut nodes, it.text.clone()) != it.text;
                 section.lines.extend(self.cause_lines(rows, &suffix, all).into_iter().filter(is_new));
             }
             section

@@ -83,10 +83,10 @@ impl Entry {
 /// Changes the entries below the mark, and installs the crontab if they differ.
 fn change_table(plan: &mut Plan, user: &str, summary: String, change: impl FnOnce(&mut Vec<Entry>)) -> Planned {
     let script = format!("exec crontab -u {} -l", quote(user));
-    let (account, listed) = (plan.user(user), plan.stable_probe(&script)?);
+    let listed = plan.stable_probe(&script)?;
     // Taking any other failure for an empty table would wipe the real one.
-    let is_empty = ["no crontab", "No such file"].iter().any(|phrase| listed.complaint().contains(phrase));
-    if listed.status == 127 || !(listed.succeeded() || is_empty || account?.is_none()) {
+    let is_empty = ["no crontab", "No such file", "unknown"].iter().any(|phrase| listed.complaint().contains(phrase));
+    if listed.status == 127 || !(listed.succeeded() || is_empty) {
         return fail(listed.complaint());
     }
     let text = String::from_utf8(listed.stdout.clone()).or_else(|_| fail("the crontab is not UTF-8 text"))?;

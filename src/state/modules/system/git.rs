@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::query;
+use super::{defer, is_planned_user, owned_by, query};
 use crate::host::{Command, Output, quote, quote_all, quote_path};
 use crate::problem::Problem;
 use crate::state::plan::{Effect, Permissions, Plan, Planned, fail};
@@ -146,8 +146,8 @@ impl Latest {
         }
         if !plan.is_directory(&self.target)? {
             let user = self.git.0.user.as_ref().map(|name| plan.existing_user(name)).transpose()?;
-            let (user, group) = user.map(|user| (user.uid.to_string(), user.gid.to_string())).unzip();
-            plan.make_directory(&self.target, &Permissions { user, group, mode: None }, Some(&Permissions::default()))?;
+            let owner = user.map(|user| owned_by(plan, &user)).transpose()?.unwrap_or_default();
+            plan.make_directory(&self.target, &owner, Some(&Permissions::default()))?;
         }
         let mut options = format!("-o {}", quote(&self.remote));
         options.extend(self.depth.map(|depth| format!(" --depth {depth}")));
@@ -203,13 +203,8 @@ impl Latest {
 impl State for Latest {
     fn plan(&self, plan: &mut Plan) -> Planned {
         let is_new = plan.stat(self.target.join(".git"))?.is_none();
-        if let Some(name) = &self.git.0.user
-            && plan.existing_user(name)?.is_planned()
-        {
-            plan.await_turn()?;
-            plan.doubt(format!("git cannot ask the repository as {name}, who does not exist yet"));
-            plan.act(format!("check out {} in {}", self.rev, self.target.display()), "false", Effect::Installs);
-            return Ok(());
+        if is_planned_user(plan, self.git.0.user.as_deref())? {
+            return defer(plan, format!("check out {} in {}", self.rev, self.target.display()));
         }
         let (commit, is_branch) = self.commit(plan)?;
         if !commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
@@ -254,8 +249,7 @@ impl State for Setting {
     fn plan(&self, plan: &mut Plan) -> Planned {
         let (tool, name) = (&self.tool, quote(&self.name));
         let script = self.git.command(format!("{tool} -z --get-all {name} || [ $? = 1 ]")).script();
-        let user = self.git.0.user.as_ref().map(|user| plan.existing_user(user)).transpose()?;
-        let is_new_user = user.is_some_and(|user| user.is_planned());
+        let is_new_user = is_planned_user(plan, self.git.0.user.as_deref())?;
         let current = if is_new_user { String::new() } else { query(plan, &script)? };
         let wanted = self.value.as_ref().map(|value| format!("{value}\0")).unwrap_or_default();
         if current != wanted {

@@ -18,8 +18,9 @@ mod ssh;
 mod sysctl;
 mod timezone;
 
+use crate::host::quote;
 use crate::problem::Problem;
-use crate::state::plan::{Plan, Planned, WriteOptions, fail};
+use crate::state::plan::{Effect, Permissions, Plan, Planned, User, WriteOptions, fail};
 use crate::state::{Args, Function};
 
 pub const MODULES: &[&[Function]] = &[
@@ -74,6 +75,28 @@ fn set_line(lines: &mut Vec<String>, new: String, is_old: impl Fn(&str) -> bool)
 fn query(plan: &mut Plan, script: &str) -> Planned<String> {
     let answer = plan.stable_probe(script)?;
     if answer.succeeded() { Ok(answer.text()) } else { fail(answer.complaint()) }
+}
+
+/// Whether a probe cannot run as this user, because only an earlier state's plan has created them so far.
+fn is_planned_user(plan: &mut Plan, name: Option<&str>) -> Planned<bool> {
+    let Some(name) = name else { return Ok(false) };
+    let on_host = plan.stable_probe(&format!("exec id -u -- {}", quote(name)));
+    plan.existing_user(name)?;
+    Ok(!on_host?.succeeded())
+}
+
+/// Ends the planning of a state that must look at the host as such a user. A real run comes back to it.
+fn defer(plan: &mut Plan, summary: String) -> Planned {
+    plan.await_turn()?;
+    plan.doubt("it needs a user who does not exist yet");
+    plan.act(summary, "false", Effect::Installs);
+    Ok(())
+}
+
+/// A user and their own group. Names hold in a dry run too, where the ids may not be chosen yet.
+fn owned_by(plan: &mut Plan, user: &User) -> Planned<Permissions> {
+    let group = plan.group(&user.gid.to_string())?.map(|group| group.name);
+    Ok(Permissions { user: Some(user.name.clone()), group: Some(group.unwrap_or(user.gid.to_string())), mode: None })
 }
 
 fn is_debian(plan: &Plan) -> bool {

@@ -5,7 +5,7 @@ use crate::host::{capture, quote, quote_path};
 use crate::problem::Problem;
 use crate::state::chunk::Chunk;
 use crate::state::modules::pkg::Manager;
-use crate::state::plan::{Effect, Plan, Planned, WriteOptions, fail};
+use crate::state::plan::{Effect, Plan, Planned, WriteOptions};
 use crate::state::requisite::KEYWORDS;
 use crate::state::{Args, Function, Parsed, State, conditions, modules};
 use crate::value::{Map, Value};

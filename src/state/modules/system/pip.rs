@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::{defer, is_planned_user};
 use crate::host::{Command, quote, quote_all, quote_path};
 use crate::state::modules::file::content::Content;
 use crate::state::plan::{Effect, Plan, Planned, Talked, fail};
@@ -184,6 +185,9 @@ impl State for Packages {
     fn plan(&self, plan: &mut Plan) -> Planned {
         if self.asks_pip && self.present {
             return self.leave_to_pip(plan);
+        }
+        if is_planned_user(plan, self.command.user.as_deref())? {
+            return defer(plan, format!("run pip for {}", self.names.join(", ")));
         }
         let list = self.pip(plan, "list --format=freeze")?;
         let listing = plan.probe(&format!("export PYTHONDONTWRITEBYTECODE=1\n{}", list.script()))?;

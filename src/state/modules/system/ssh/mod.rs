@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::edit_lines;
+use super::{edit_lines, owned_by};
 use crate::problem::Problem;
 use crate::state::Args;
-use crate::state::plan::{Permissions, Plan, Planned, User, WriteOptions, fail};
+use crate::state::plan::{Plan, Planned, User, WriteOptions, fail};
 
 /// The type of key that `enc` names, in OpenSSH's words.
 fn key_type(args: &Args) -> Result<Option<String>, Problem> {
@@ -54,8 +54,7 @@ fn edit_keys(plan: &mut Plan, path: &Path, user: &User, change: impl FnOnce(&mut
     }
     let mut options = WriteOptions::default();
     if plan.stat(path)?.is_none() {
-        let owner =
-            Permissions { user: Some(user.uid.to_string()), group: Some(user.gid.to_string()), mode: Some(0o600) };
+        let owner = owned_by(plan, user)?.with_mode(Some(0o600));
         let has_home = !path.starts_with(&user.home) || plan.is_directory(&user.home)?;
         options = WriteOptions { parents: has_home.then(|| owner.with_mode(Some(0o700))), ..owner.into() };
     }
