@@ -67,7 +67,14 @@ fn each_change_names_the_line_that_caused_it() {
     let text = model.run("diff --exit-code").exits(3).stdout;
     assert_mentions(
         &text,
-        &["2 nodes: web*", "_param:port: 80 → 81", "c moved from [2]", "-     two\n+     2", "(line 10)", "3 of 3 nodes"],
+        &[
+            "2 nodes: web*",
+            "_param:port: 80 → 81",
+            "c moved from [2]",
+            "-     two\n+     2",
+            "(line 10)",
+            "3 of 3 nodes",
+        ],
     );
 }
 

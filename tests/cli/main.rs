@@ -4,6 +4,8 @@ mod diff;
 mod merging;
 mod render;
 mod review;
+mod states;
 mod support;
 mod targets;
+mod templates;
 mod yaml;

@@ -1,0 +1,186 @@
+//! Compiling states. `tests/states/agreed` is a checkout of formulas on which kmodel and Salt agree, each with
+//! what it compiles to; `tests/states/refused` holds files that say in a comment what is wrong with them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::{KMODEL, Run, Sandbox, assert_hides, assert_mentions, project};
+
+pub const NODE: &str = "web01.example.com";
+
+/// A model whose one node is this machine, with `parameters` in YAML's block style.
+pub fn model(parameters: &str, files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new(files);
+    let parameters: String = parameters.lines().map(|line| format!("  {line}\n")).collect();
+    sandbox.write(&format!("nodes/{NODE}.yml"), format!("parameters:\n  kmodel: {{transport: local}}\n{parameters}"));
+    sandbox.write("classes/none.yml", "");
+    sandbox.write("grains.json", fs::read(project("tests/formulas/grains.json")).unwrap());
+    sandbox
+}
+
+pub fn show(sandbox: &Sandbox, arguments: &str) -> Run {
+    sandbox.run(&format!("show {NODE} --facts grains.json {arguments}"))
+}
+
+fn ids(run: Run) -> Vec<String> {
+    run.exits(0).json().as_array().unwrap().iter().map(|chunk| chunk["__id__"].as_str().unwrap().into()).collect()
+}
+
+fn entries(folder: &str) -> Vec<(String, PathBuf)> {
+    let paths = fs::read_dir(project(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| (path.file_stem().unwrap().to_string_lossy().into_owned(), path)).collect()
+}
+
+fn agreed_model() -> Sandbox {
+    let sandbox = model(&fs::read_to_string(project("tests/states/agreed/tests/pillar/site.sls")).unwrap(), &[]);
+    sandbox.sh(&format!("cp -r '{}' states", project("tests/states/agreed").display()));
+    sandbox
+}
+
+fn assert_agreed(sandbox: &Sandbox) {
+    for (name, folder) in entries("tests/states/agreed").into_iter().filter(|(name, _)| name != "tests") {
+        let shown = show(sandbox, &format!("{name} --files --show-secrets -o yaml")).exits(0).stdout;
+        if std::env::var_os("UPDATE_EXPECTED").is_some() {
+            fs::write(folder.join("expected.yml"), &shown).unwrap();
+        }
+        assert_eq!(shown, fs::read_to_string(folder.join("expected.yml")).unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn formulas_compile_as_recorded() {
+    assert_agreed(&agreed_model());
+}
+
+#[test]
+fn salt_compiles_those_formulas_alike() {
+    let venv = std::env::var_os("KMODEL_TEST_VENV").expect("KMODEL_TEST_VENV names Salt's bin folder; see tests/run");
+    let mut compare = Command::new(PathBuf::from(venv).join("python"));
+    compare.arg(project("tests/formulas/compare.py")).arg(KMODEL).arg(project("tests/states/agreed"));
+    let (report, count) = (Run::of(&mut compare, "").exits(0).stdout, entries("tests/states/agreed").len() - 1);
+    assert_mentions(&report, &[&format!("{count} of {count} cases match")]);
+    assert_hides(&report, &["Salt cannot"]);
+}
+
+#[test]
+fn files_saved_on_windows_compile_alike() {
+    let sandbox = agreed_model();
+    sandbox.sh(r"find states -name '*.sls' -o -name '*.jinja' | xargs sed -i -z 's/\n/\r\n/g; s/^/\xef\xbb\xbf/'");
+    assert_agreed(&sandbox);
+}
+
+#[test]
+fn faults_are_reported_at_the_users_own_line() {
+    for (name, path) in entries("tests/states/refused") {
+        let text = fs::read_to_string(path).unwrap();
+        let (line, words) = text.split_once("# line ").unwrap().1.lines().next().unwrap().split_once(": ").unwrap();
+        let sandbox = model("", &[(&format!("states/{name}.sls"), &text), ("secret", "kept outside")]);
+        let errors = show(&sandbox, &name).exits(1).stderr;
+        assert_mentions(&errors, &[&format!("states/{name}.sls:{line}:")]);
+        assert_mentions(&errors, &words.split(" | ").collect::<Vec<_>>());
+        assert_hides(&errors, &["_kmodel", "kept outside"]);
+    }
+}
+
+#[test]
+fn the_highstate_is_the_top_file_and_then_the_applications() {
+    let top =
+        "base:\n  'web*': [a]\n  'db*': [b]\n  'os:Debian': [match: grain, c]\n  'I@role:shop and not db*': [d, a]\n";
+    let sandbox = model("role: shop", &[("states/top.sls", top)]);
+    "abcde".chars().for_each(|name| sandbox.write(&format!("states/{name}.sls"), format!("{name}: test.nop")));
+    sandbox.edit(&format!("nodes/{NODE}.yml"), "parameters:", "applications: [e, c]\nparameters:");
+    assert_eq!(ids(show(&sandbox, "-o json")), ["a", "c", "d", "e"]);
+    assert_eq!(ids(show(&sandbox, "b -o json")), ["b"]);
+}
+
+#[test]
+fn a_checkout_provides_states_and_service_classes_and_the_model_overrides_it() {
+    let sandbox = Sandbox::new(&[
+        ("nodes/n.yml", "classes: [service.shop.single]"),
+        ("classes/none.yml", ""),
+        ("grains.json", "{}"),
+        ("formulas/shop/metadata/service/single.yml", "applications: [shop]\nparameters: {shop: {name: corner}}"),
+        ("formulas/shop/shop/init.sls", "include: [.extra]\n{{ pillar.shop.name }}: test.nop"),
+        ("formulas/shop/shop/extra.sls", "theirs: test.nop"),
+        ("states/shop/extra.sls", "ours: test.nop"),
+    ]);
+    assert_eq!(ids(sandbox.run("show n --facts grains.json -o json")), ["ours", "corner"]);
+}
+
+#[test]
+fn a_link_cannot_lead_out_of_the_model() {
+    let outside = Sandbox::new(&[("key", "kept outside")]);
+    let sandbox = model("", &[("states/a.sls", "/x:\n  file.managed: [source: 'salt://link']")]);
+    std::os::unix::fs::symlink(outside.path("key"), sandbox.path("states/link")).unwrap();
+    let run = show(&sandbox, "a --files --show-secrets").exits(1);
+    assert_hides(&(run.stdout + &run.stderr), &["kept outside"]);
+}
+
+#[test]
+fn a_mode_written_0644_in_a_class_stays_rw_r_r() {
+    let sandbox =
+        model("file: {mode: 0644}", &[("states/a.sls", "/x:\n  file.managed: [mode: {{ pillar.file.mode }}]")]);
+    assert_eq!(show(&sandbox, "a -o json").exits(0).json()[0]["mode"], 644);
+}
+
+#[test]
+fn secrets_and_private_files_are_hidden_unless_asked_for() {
+    let states = "
+login:
+  cmd.run: [name: 'login -p {{ pillar.db.password }} -u {{ pillar.db.user }}']
+/etc/private:
+  file.managed: [contents: 'plain words', mode: 600]
+/etc/public:
+  file.managed: [contents_pillar: 'db:password']";
+    let sandbox = model("db: {user: keeper, password: correct-horse}", &[("states/a.sls", states)]);
+    let hidden = show(&sandbox, "a --files").exits(0).stdout;
+    assert_hides(&hidden, &["correct-horse", "plain words"]);
+    assert_mentions(&hidden, &["-u keeper"]);
+    assert_mentions(&show(&sandbox, "a --files --show-secrets").stdout, &["correct-horse", "plain words"]);
+}
+
+#[test]
+fn show_asks_the_host_unless_it_is_offline() {
+    let states = "{{ grains.kernel }}-{{ salt['cmd.shell']('touch ~/asked; echo answer') }}: test.nop";
+    let sandbox = model("", &[("states/a.sls", states)]);
+    assert_mentions(&sandbox.fails(&format!("show {NODE} a --offline")), &["no grains are saved"]);
+    let offline = show(&sandbox, "a --offline -o json");
+    assert_mentions(&offline.stderr, &["cmd.shell in states/a.sls"]);
+    assert_eq!(ids(offline), ["Linux-"]);
+    assert!(!sandbox.path("asked").exists());
+    assert_eq!(ids(sandbox.run(&format!("show {NODE} a -o json"))), ["Linux-answer"]);
+    assert!(sandbox.path("asked").exists());
+}
+
+#[test]
+fn the_mine_answers_from_other_nodes_pillars_and_saved_facts() {
+    let states = "
+{% for node, found in salt['mine.get']('role:db', 'addresses', 'pillar').items() %}
+{{ node }} {{ found|join(',') }} {{ salt['mine.get'](node, 'grains.items')[node].os }}: test.nop
+{% endfor %}";
+    let db = "parameters: {role: db, mine_functions: {addresses: {mine_function: network.ip_addrs, cidr: 10.0.0.0/8}}}";
+    let facts = r#"{"version": 1, "grains": {"os": "Alpine", "ip_interfaces": {"eth0": ["192.0.2.1", "10.0.0.5"]}}}"#;
+    let files =
+        [("states/a.sls", states), ("nodes/db1.yml", db), ("nodes/db2.yml", db), (".kmodel/facts/db1.json", facts)];
+    let run = show(&model("", &files), "a --offline -o json");
+    assert_mentions(&run.stderr, &["the facts of db2"]);
+    assert_eq!(ids(run), ["db1 10.0.0.5 Alpine"]);
+}
+
+#[test]
+fn an_executable_provides_a_template_call_but_never_runs_offline() {
+    let program = "#!/usr/bin/env python3
+import json, pathlib, sys
+request = json.load(sys.stdin)
+pathlib.Path.home().joinpath('ran').touch()
+json.dump([request['args'][0] * request['kwargs']['times'], request['pillar']['role']], sys.stdout)";
+    let jinja = "{{ (salt['site.echo']('ab', times=2) or ['unknown'])|join(' ') }}: test.nop";
+    let tera = "#!tera|yaml\n{{ salt(call='site.echo', args=['c'], times=3) | join(sep=' ') }}: test.nop";
+    let sandbox =
+        model("role: shop", &[("states/_modules/site.echo", program), ("states/j.sls", jinja), ("states/t.sls", tera)]);
+    sandbox.sh("chmod +x states/_modules/site.echo");
+    assert_eq!(ids(show(&sandbox, "j --offline -o json")), ["unknown"]);
+    assert!(!sandbox.path("ran").exists());
+    assert_eq!(ids(show(&sandbox, "j t -o json")), ["abab shop", "ccc shop"]);
+}

@@ -1,0 +1,2 @@
+#!jinja|json
+{"a": {"test.nop": [{"comment": "{{ 1 + 1 }}"}]}}

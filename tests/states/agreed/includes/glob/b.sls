@@ -1,0 +1,3 @@
+#!yaml
+b:
+  test.nop: [comment: "{{ plain }}"]

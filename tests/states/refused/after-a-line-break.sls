@@ -1,0 +1,3 @@
+# line 3: cannot use `+`
+{% set a = 1 %}
+{{ a + "x\n" + ("y\n"|upper) }}

@@ -1,0 +1,3 @@
+# line 3: `order` must be
+x:
+  test.nop: [order: soon]

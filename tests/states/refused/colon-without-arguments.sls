@@ -1,0 +1,3 @@
+# line 3: must be a list | test.nop: []
+x:
+  test.nop:

@@ -1,0 +1,2 @@
+# line 2: recursion
+{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}

@@ -1,0 +1,4 @@
+# line 3: cannot extend `ghost`
+extend:
+  ghost:
+    test: [comment: x]

@@ -1,0 +1,2 @@
+# line 2: leads above the top
+include: [...up]

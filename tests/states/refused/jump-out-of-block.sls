@@ -1,0 +1,3 @@
+# line 3: `break` cannot leave
+{% for i in [1] %}{% with %}
+{% break %}{% endwith %}{% endfor %}

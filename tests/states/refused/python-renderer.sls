@@ -1,0 +1,2 @@
+#!py
+# line 1: the renderer `py` is not supported

@@ -1,0 +1,4 @@
+# line 4: two states of the module `file`
+x:
+  file.managed: []
+  file.absent: []

@@ -1,0 +1,3 @@
+# line 3: invalid template
+a: test.nop
+{% for x in %}
