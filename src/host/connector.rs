@@ -12,6 +12,7 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 
+use super::log::Log;
 use super::shell::Channel;
 use super::{Address, HostError, Interrupt, Shell, ssh};
 
@@ -91,7 +92,7 @@ impl Connector {
         let open = async {
             match &address.ssh {
                 Some(target) => ssh::open(&self.0, target, &shell.join(" ")).await,
-                None => open_local(shell, folder),
+                None => open_local(shell, folder, Log::new(self.0.janitor()?.new_path())),
             }
         };
         let channel = self.0.runtime.block_on(async {
@@ -104,14 +105,13 @@ impl Connector {
     }
 }
 
-fn open_local(shell: &[&str], folder: &Path) -> io::Result<Channel> {
-    let log = tempfile::tempfile()?;
+fn open_local(shell: &[&str], folder: &Path, log: Log) -> io::Result<Channel> {
     let mut process = tokio::process::Command::new(shell[0])
         .args(&shell[1..])
         .current_dir(folder)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(log.try_clone()?)
+        .stderr(log.writer()?)
         // Out of the terminal's reach, so that Ctrl-C does not cut an action short.
         .process_group(0)
         .spawn()
@@ -123,7 +123,7 @@ fn open_local(shell: &[&str], folder: &Path) -> io::Result<Channel> {
 /// A process that waits for this one to end, however it does, then removes the control sockets
 /// and ends every ssh. They share its process group, which also keeps Ctrl-C from them.
 pub(super) struct Janitor {
-    pub folder: PathBuf,
+    folder: PathBuf,
     process: std::process::Child,
 }
 
@@ -142,6 +142,11 @@ impl Janitor {
             .process_group(0)
             .spawn()?;
         Ok(Self { folder: folder.keep(), process })
+    }
+
+    /// A path in its private folder.
+    pub fn new_path(&self) -> PathBuf {
+        self.folder.join(format!("{:x}", fastrand::u64(..)))
     }
 
     pub fn process_group(&self) -> i32 {

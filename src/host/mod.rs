@@ -11,6 +11,7 @@ pub mod facts;
 mod frame;
 mod interrupt;
 mod ledger;
+mod log;
 pub mod pipeline;
 pub mod probe;
 mod quote;

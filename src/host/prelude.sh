@@ -2,6 +2,8 @@
 # What every open shell knows. The controller sets k_nonce, which ends a frame, and k_eof.
 # Builtins are preferred throughout: on a run without changes, forks are most of the cost.
 export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# At a lower level, bash takes itself for the login shell and reads ~/.bashrc before each command.
+export SHLVL=1
 umask 022
 k_tmp='' k_lock_file='' k_stop='' k_size=%s
 

@@ -1,8 +1,6 @@
 //! One long-lived shell, and the requests and replies that pass through it.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +10,7 @@ use tokio::process::Child;
 
 use super::connector::Shared;
 use super::frame::{Frame, Frames};
+use super::log::Log;
 use super::{HostError, quote};
 
 /// The most that a probe may print.
@@ -68,8 +67,7 @@ impl From<Frame> for Output {
 pub(super) struct Channel {
     pub input: Box<dyn AsyncWrite + Send + Unpin>,
     pub output: Box<dyn AsyncRead + Send + Unpin>,
-    /// Where ssh, sudo and the shell itself write their errors.
-    pub log: File,
+    pub log: Log,
     /// The local shell, or the ssh master.
     pub process: Child,
     /// Present for ssh, whose master ends the shell when this is dropped.
@@ -114,9 +112,7 @@ pub struct Shell {
     pub(super) nonce: String,
     pub(super) round_trips: usize,
     loss: Option<HostError>,
-    log: File,
-    /// How much of the log came before the shell answered.
-    banner_length: u64,
+    log: Log,
     process: Child,
     session: Option<openssh::Child<Arc<openssh::Session>>>,
     // Last, so that the runtime outlives what is registered with it.
@@ -130,8 +126,7 @@ impl Shell {
         let nonce = token();
         let prelude = format!("k_nonce={nonce} k_eof={}\n{}k_finish\n", token(), include_str!("prelude.sh"));
         let replies = Replies { output, frames: Frames::new(&nonce), chunk: vec![0; 32 << 10].into() };
-        let mut shell =
-            Self { input, replies, nonce, round_trips: 1, loss: None, log, banner_length: 0, process, session, shared };
+        let mut shell = Self { input, replies, nonce, round_trips: 1, loss: None, log, process, session, shared };
         // Whatever a banner or a profile prints becomes the body of the first frame, and is dropped.
         let greeting = shell.shared.runtime.block_on(async {
             let talk = async {
@@ -141,7 +136,10 @@ impl Shell {
             tokio::time::timeout(GREETING_TIMEOUT, talk).await
         });
         match greeting {
-            Ok(Ok(_)) => Ok(Self { banner_length: shell.log.metadata().map_or(0, |log| log.len()), ..shell }),
+            Ok(Ok(_)) => {
+                shell.log.skip();
+                Ok(shell)
+            }
             Ok(Err(_)) => Err(HostError::Unreachable(explain_no_shell(&shell.last_words()))),
             Err(_) => Err(HostError::Unreachable("the login worked, but no shell answered".into())),
         }
@@ -262,14 +260,8 @@ impl Shell {
 
     fn last_words(&mut self) -> String {
         self.await_end();
-        read_log(&self.log, self.banner_length)
+        self.log.read()
     }
-}
-
-pub(super) fn read_log(log: &File, start: u64) -> String {
-    let mut bytes = vec![0; 64 << 10];
-    let length = log.read_at(&mut bytes, start).unwrap_or_default();
-    String::from_utf8_lossy(bytes[..length].trim_ascii()).replace('\r', "")
 }
 
 fn explain_no_shell(said: &str) -> String {

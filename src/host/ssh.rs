@@ -3,7 +3,6 @@
 //! The master is started here rather than by `openssh::SessionBuilder`, which overrides the user's
 //! host key policy and leaves a detached process behind when kmodel is killed.
 
-use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
@@ -16,7 +15,8 @@ use tokio::time::sleep;
 
 use super::SshAddress;
 use super::connector::Shared;
-use super::shell::{Channel, read_log};
+use super::log::Log;
+use super::shell::Channel;
 
 /// After this long a login is waiting for the network, not the processor, and lets another start.
 const SLOW_LOGIN: Duration = Duration::from_secs(2);
@@ -25,13 +25,14 @@ const AUTHENTICATION_TIME: Duration = Duration::from_secs(20);
 
 /// Starts `shell` on the host. It must be plain words, which every login shell reads alike.
 pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> io::Result<Channel> {
-    let socket = shared.janitor()?.folder.join(format!("{:x}", fastrand::u64(..)));
-    let (process, log) = log_in(shared, address, &socket).await?;
+    let socket = shared.janitor()?.new_path();
+    let mut log = Log::new(socket.with_extension("log"));
+    let process = log_in(shared, address, &socket, &mut log).await?;
     let mut session = Arc::new(Session::resume_mux(socket.into(), None))
         .arc_raw_command(shell)
         .stdin(openssh::Stdio::piped())
         .stdout(openssh::Stdio::piped())
-        .stderr(log.try_clone()?)
+        .stderr(log.writer()?)
         .spawn()
         .await
         .map_err(|error| io::Error::other(format!("the host refused a session: {error}")))?;
@@ -39,19 +40,19 @@ pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> 
     Ok(Channel { input: Box::new(input), output: Box::new(output), log, process, session: Some(session) })
 }
 
-async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path) -> io::Result<(Child, File)> {
+async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path, log: &mut Log) -> io::Result<Child> {
     let mut turn = shared.logins.acquire().await.ok();
     let started = Instant::now();
     loop {
-        let log = tempfile::tempfile()?;
+        log.skip();
         let mut master = master_command(shared, address, socket)?
-            .stderr(log.try_clone()?)
+            .stderr(log.writer()?)
             .spawn()
             .map_err(|error| io::Error::other(format!("cannot start ssh: {error}")))?;
         while master.try_wait()?.is_none() {
             // The master puts its socket in place once it has logged in.
             if socket.exists() {
-                return Ok((master, log));
+                return Ok(master);
             }
             let waited = started.elapsed();
             if waited > shared.options.connect_timeout + AUTHENTICATION_TIME {
@@ -60,7 +61,7 @@ async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path) -> io::Res
             turn.take_if(|_| waited > SLOW_LOGIN);
             sleep((waited / 50).clamp(Duration::from_millis(2), Duration::from_millis(50))).await;
         }
-        let said = read_log(&log, 0);
+        let said = log.read();
         if !was_turned_away(&said) || started.elapsed() > shared.options.connect_timeout {
             return Err(io::Error::other(explain(&said, address)));
         }
