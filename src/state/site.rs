@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -40,6 +40,11 @@ impl Sources {
             };
             roots.is_file(path).then(read).transpose().map_err(|problem| problem.to_string())
         })
+    }
+
+    /// The permission bits of the file at `salt://PATH`.
+    pub fn mode(&self, path: &str) -> Option<u32> {
+        Some(self.templates.roots().disk_path(path).ok()??.metadata().ok()?.mode() & 0o7777)
     }
 
     /// The relative paths of the files under `salt://FOLDER`.

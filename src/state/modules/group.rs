@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::user::{account_name, account_tool};
+use super::user::{account_name, account_tool, membership};
 use crate::host::{quote, quote_all};
 use crate::state::plan::{Group, Plan, Planned, fail};
 use crate::state::{Args, Function, Parsed, State};
@@ -29,7 +29,7 @@ struct Present {
     gid: Option<u32>,
     system: bool,
     non_unique: bool,
-    members: Option<BTreeSet<String>>,
+    members: Option<Vec<String>>,
     added: BTreeSet<String>,
     removed: BTreeSet<String>,
 }
@@ -47,7 +47,7 @@ fn read(args: &Args) -> Parsed {
         gid: args.number("gid")?,
         system: args.flag("system", false)?,
         non_unique: args.flag("non_unique", false)?,
-        members: (args.value("members").is_some() && !lists_others).then_some(members),
+        members: (args.value("members").is_some() && !lists_others).then_some(args.list("members")?),
         added,
         removed,
     }))
@@ -60,7 +60,7 @@ impl State for Present {
         let (old, holder) = (plan.group(name)?, holder?.flatten());
         let gid = self.gid.or(old.as_ref().map(|old| old.gid)).unwrap_or_else(|| plan.placeholder_id());
         let had = old.as_ref().map(|old| old.members.clone()).unwrap_or_default();
-        let members = self.members.clone().unwrap_or_else(|| &(&had | &self.added) - &self.removed);
+        let members = self.members.clone().map_or_else(|| &(&had | &self.added) - &self.removed, BTreeSet::from_iter);
 
         if old.as_ref().is_none_or(|old| old.gid != gid) {
             if let Some(holder) = holder.filter(|_| !self.non_unique) {
@@ -83,14 +83,17 @@ impl State for Present {
                 )?,
             }
         }
-        for user in members.symmetric_difference(&had) {
-            let (option, summary) = if members.contains(user) {
-                plan.existing_user(user)?;
-                ("-a", format!("add {user} to the group {name}"))
-            } else {
-                ("-d", format!("remove {user} from the group {name}"))
-            };
-            account_tool(plan, summary, &format!("gpasswd {option} {} >/dev/null", quote_all([user, name])))?;
+        members.difference(&had).try_for_each(|user| plan.existing_user(user).map(drop))?;
+        match &self.members {
+            Some(listed) if members != had => {
+                let listed = listed.join(",");
+                let summary =
+                    format!("change the members of {name} from {:?} to {listed:?}", Vec::from_iter(had).join(","));
+                account_tool(plan, summary, &format!("gpasswd -M {}", quote_all([&listed, name])))?;
+            }
+            _ => members
+                .symmetric_difference(&had)
+                .try_for_each(|user| membership(plan, user, name, members.contains(user)))?,
         }
         if plan.has_changed() {
             plan.foresee_group(old.as_ref(), Some(&Group { name: name.clone(), gid, members }));

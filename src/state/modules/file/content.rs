@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::host::quote_path;
 use crate::problem::Problem;
 use crate::state::chunk::Chunk;
-use crate::state::plan::{Plan, Planned, fail};
+use crate::state::plan::{Plan, Planned, WriteOptions, fail};
 use crate::state::{Args, Blob, Checksum, Parameter, Site, Template};
 use crate::template::TemplateInput;
 use crate::value::{Data, Value};
@@ -234,6 +234,21 @@ impl Content {
                 }
                 (Some(blob), None) => return Ok(blob),
                 (None, _) => {}
+            }
+        }
+        fail("`source` does not exist")
+    }
+
+    /// The options with the mode of the first source that exists.
+    pub fn with_own_mode(&self, plan: &mut Plan, options: &WriteOptions) -> Planned<WriteOptions> {
+        for source in self.sources() {
+            let mode = match source {
+                Source::Salt(path) => plan.site().sources.mode(path),
+                Source::Host(path) => plan.stat(path)?.map(|stat| stat.mode),
+                Source::Url(..) => return fail("a URL has no mode to keep"),
+            };
+            if mode.is_some() {
+                return Ok(WriteOptions { permissions: options.permissions.with_mode(mode), ..options.clone() });
             }
         }
         fail("`source` does not exist")

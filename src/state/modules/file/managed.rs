@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::content::{self, Content};
-use super::{MAKEDIRS, OWNER, SHOW_CHANGES, hides_diff, parents, permissions};
+use super::{MAKEDIRS, OWNER, SHOW_CHANGES, hides_diff, parents, permissions_or_keep};
 use crate::host::probe::Kind;
 use crate::problem::Problem;
 use crate::state::chunk::Chunk;
@@ -14,7 +14,7 @@ use crate::value::Value;
 use crate::yaml::{self, Dialect};
 
 const WRITING: &[Parameter] = &[
-    ("mode", "The mode in octal. An existing file keeps its own; a new one gets 644."),
+    ("mode", "The mode in octal, or `keep` for that of `source`. An existing file keeps its own; a new one gets 644."),
     ("dir_mode", "The mode of the directories that `makedirs` creates; by default `mode` with search permission."),
     ("create", "Whether to create the file if it is missing (true)."),
     ("replace", "Whether to replace the contents of a file that exists (true)."),
@@ -67,6 +67,7 @@ struct Managed {
     options: WriteOptions,
     create: bool,
     replace: bool,
+    keeps_mode: bool,
 }
 
 fn read_serialize(args: &Args) -> Parsed {
@@ -79,7 +80,10 @@ fn read_serialize(args: &Args) -> Parsed {
 
 fn read(args: &Args, wanted: Option<Wanted>) -> Parsed {
     args.choice("encoding", &["utf-8", "utf8"])?;
-    let permissions = permissions(args, "mode")?;
+    let (permissions, keeps_mode) = permissions_or_keep(args, "mode")?;
+    if keeps_mode && args.value("source").is_none() {
+        return Err(args.wrong("mode", "is `keep`, which needs `source`"));
+    }
     let options = WriteOptions {
         parents: parents(args, &permissions)?,
         permissions,
@@ -91,7 +95,7 @@ fn read(args: &Args, wanted: Option<Wanted>) -> Parsed {
         hide_diff: hides_diff(args)?,
     };
     let (create, replace) = (args.flag("create", true)?, args.flag("replace", true)?);
-    Ok(Box::new(Managed { path: args.name_path()?, wanted, options, create, replace }))
+    Ok(Box::new(Managed { path: args.name_path()?, wanted, options, create, replace, keeps_mode }))
 }
 
 fn dataset(site: &Site, args: &Args) -> Result<Value, Problem> {
@@ -102,14 +106,16 @@ fn dataset(site: &Site, args: &Args) -> Result<Value, Problem> {
 }
 
 /// As in Salt, YAML escapes characters beyond ASCII unless the state names an `encoding`.
-fn serialized(data: &Value, json: bool, chunk: &Chunk) -> Result<Blob, Problem> {
-    let unicode = Args { chunk }.value("encoding").is_some();
+fn serialized(args: &Args, data: &Value, json: bool) -> Result<Blob, Problem> {
     let text = if json {
         let separators = Some((",".into(), ": ".into()));
         dump::json(data, &JsonLayout { sort_keys: true, indent: Some(2), ascii_only: false, separators })
             .map(|text| text + "\n")
     } else {
-        dump::yaml(data, YamlLayout { flow: Some(false), unicode, ..YamlLayout::default() })
+        dump::yaml(
+            data,
+            YamlLayout { flow: Some(false), unicode: args.value("encoding").is_some(), ..YamlLayout::default() },
+        )
     };
     text.map(Blob::from).map_err(|error| Problem::new(error).at(data.span(), "in this data"))
 }
@@ -142,14 +148,15 @@ impl Managed {
             Some(Wanted::Content(content)) if exists && content.is_at(plan, &self.path)? => Ok(None),
             Some(Wanted::Content(content)) => content.load(plan).map(Some),
             Some(Wanted::Data { json, merge }) => {
-                let data = dataset(plan.site(), &Args { chunk: plan.chunk() })?;
+                let args = Args { chunk: plan.chunk() };
+                let data = dataset(plan.site(), &args)?;
                 let Some(text) = (if *merge { plan.read_text(&self.path)? } else { None }) else {
-                    return Ok(Some(serialized(&data, *json, plan.chunk())?));
+                    return Ok(Some(serialized(&args, &data, *json)?));
                 };
                 let old = parsed(&text, *json)
                     .map_err(|error| format!("cannot merge into {}: {error}", self.path.display()))?;
                 let new = merged(old.clone(), &data);
-                Ok((new != old).then(|| serialized(&new, *json, plan.chunk())).transpose()?)
+                Ok((new != old).then(|| serialized(&args, &new, *json)).transpose()?)
             }
         }
     }
@@ -171,21 +178,24 @@ impl State for Managed {
         if kind.is_none() && !self.create {
             return Ok(());
         }
+        let options = match &self.wanted {
+            Some(Wanted::Content(content)) if self.keeps_mode => &content.with_own_mode(plan, &self.options)?,
+            _ => &self.options,
+        };
         match self.contents(plan, kind.is_some())? {
-            Some(contents) => plan.write(&self.path, contents, &self.options).map(drop),
+            Some(contents) => plan.write(&self.path, contents, options).map(drop),
             None => {
                 let real = plan.resolve(&self.path)?;
-                plan.set_permissions(&[&real], &self.options.permissions)
+                plan.set_permissions(&[&real], &options.permissions)
             }
         }
     }
 
     fn files(&self, site: &Site, chunk: &Chunk) -> Result<Vec<(PathBuf, Blob)>, Problem> {
+        let args = Args { chunk };
         let contents = match &self.wanted {
             Some(Wanted::Content(content)) => content.offline(site, chunk)?,
-            Some(Wanted::Data { json, merge: false }) => {
-                Some(serialized(&dataset(site, &Args { chunk })?, *json, chunk)?)
-            }
+            Some(Wanted::Data { json, merge: false }) => Some(serialized(&args, &dataset(site, &args)?, *json)?),
             _ => None,
         };
         Ok(contents.map(|blob| (self.path.clone(), blob)).into_iter().collect())

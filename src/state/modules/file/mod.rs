@@ -48,8 +48,18 @@ const BACKUP: &[Parameter] = &[("backup", "The old file is kept with this ending
 
 /// `user` and `group`, with the mode that is under `mode_key`.
 pub fn permissions(args: &Args, mode_key: &str) -> Result<Permissions, Problem> {
+    Ok(owner(args)?.with_mode(args.mode(mode_key)?))
+}
+
+/// As [`permissions`], and whether the mode is `keep`.
+fn permissions_or_keep(args: &Args, mode_key: &str) -> Result<(Permissions, bool), Problem> {
+    let keeps = args.text(mode_key)?.is_some_and(|mode| mode.eq_ignore_ascii_case("keep"));
+    Ok((if keeps { owner(args)? } else { permissions(args, mode_key)? }, keeps))
+}
+
+fn owner(args: &Args) -> Result<Permissions, Problem> {
     let name = |key| args.nonempty(key)?.map(|name| args.word(key, name)).transpose();
-    Ok(Permissions { user: name("user")?.or(name("owner")?), group: name("group")?, mode: args.mode(mode_key)? })
+    Ok(Permissions { user: name("user")?.or(name("owner")?), group: name("group")?, mode: None })
 }
 
 /// What `makedirs` gives to new parents of a file: `dir_mode`, or else the file's mode with

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::{self, Content};
 use super::directory::{CLEAN, Patterns, clean, reads_clean};
-use super::{MAKEDIRS, OWNER, SHOW_CHANGES, hides_diff, permissions};
+use super::{MAKEDIRS, OWNER, SHOW_CHANGES, hides_diff, permissions, permissions_or_keep};
 use crate::host::probe::Kind;
 use crate::problem::Problem;
 use crate::state::chunk::Chunk;
@@ -17,7 +17,7 @@ pub const RECURSE: Function =
             &[
                 ("source", "A `salt://` directory. Of a list, the first that holds files."),
                 ("dir_mode", "The mode of directories."),
-                ("file_mode", "The mode of files."),
+                ("file_mode", "The mode of files, or `keep` for that of each source."),
                 ("replace", "Whether to replace the contents of files that exist (true)."),
                 ("include_pat", "The only relative paths to copy: globs, or regular expressions after `E@`."),
                 ("maxdepth", "How many levels of subdirectories to copy."),
@@ -39,6 +39,7 @@ struct Recurse {
     template: Option<&'static str>,
     folders: Permissions,
     options: WriteOptions,
+    keeps_modes: bool,
     included: Patterns,
     excluded: Patterns,
     max_depth: usize,
@@ -50,6 +51,7 @@ fn read(args: &Args) -> Parsed {
     let folder =
         |source: &String| Some(source.strip_prefix("salt://")?.split('?').next()?.trim_matches('/').to_owned());
     let sources: Option<Vec<_>> = args.list("source")?.iter().map(folder).collect();
+    let (files, keeps_modes) = permissions_or_keep(args, "file_mode")?;
     Ok(Box::new(Recurse {
         path: args.name_path()?,
         sources: sources
@@ -57,7 +59,8 @@ fn read(args: &Args) -> Parsed {
             .ok_or_else(|| args.wrong("source", "must be a salt:// directory"))?,
         template: args.choice("template", &["jinja", "tera"])?,
         folders: permissions(args, "dir_mode")?,
-        options: WriteOptions { hide_diff: hides_diff(args)?, ..permissions(args, "file_mode")?.into() },
+        options: WriteOptions { hide_diff: hides_diff(args)?, ..files.into() },
+        keeps_modes,
         included: Patterns::read(args, "include_pat")?,
         excluded: Patterns::read(args, "exclude_pat")?,
         max_depth: args.number("maxdepth")?.unwrap_or(usize::MAX),
@@ -96,13 +99,14 @@ impl Recurse {
         for folder in folders.into_iter().rev() {
             plan.make_directory(folder, &self.folders, None)?;
         }
+        let options = if self.keeps_modes { &content.with_own_mode(plan, &self.options)? } else { &self.options };
         match plan.lstat(path)?.map(|stat| stat.kind) {
             Some(Kind::Directory) if self.clean => plan.remove(path)?,
-            Some(Kind::File) if !self.replace => return plan.set_permissions(&[path], &self.options.permissions),
+            Some(Kind::File) if !self.replace => return plan.set_permissions(&[path], &options.permissions),
             _ => {}
         }
         let contents = content.load(plan)?;
-        plan.write(path, contents, &self.options).map(drop)
+        plan.write(path, contents, options).map(drop)
     }
 }
 

@@ -64,6 +64,13 @@ pub(super) fn account_tool(plan: &mut Plan, summary: String, script: &str) -> Pl
     Ok(())
 }
 
+/// Plans that a user joins a group, or leaves it.
+pub(super) fn membership(plan: &mut Plan, user: &str, group: &str, joins: bool) -> Planned {
+    let (option, verb, to) = if joins { ("-a", "add", "to") } else { ("-d", "remove", "from") };
+    let script = format!("gpasswd {option} {} >/dev/null", quote_all([user, group]));
+    account_tool(plan, format!("{verb} {user} {to} the group {group}"), &script)
+}
+
 struct Present {
     name: String,
     uid: Option<u32>,
@@ -281,9 +288,7 @@ impl Present {
             let mut new = old.clone();
             let changes = if joins { new.members.insert(user.name.clone()) } else { new.members.remove(&user.name) };
             if changes && (old.gid != user.gid || is_new) {
-                let (option, verb, to) = if joins { ("-a", "add", "to") } else { ("-d", "remove", "from") };
-                let script = format!("gpasswd {option} {} >/dev/null", quote_all([&user.name, &old.name]));
-                account_tool(plan, format!("{verb} {} {to} the group {}", user.name, old.name), &script)?;
+                membership(plan, &user.name, &old.name, joins)?;
                 plan.foresee_group(Some(old), Some(&new));
             }
         }
