@@ -52,7 +52,7 @@ gone: {file.missing: [{name: /srv/old/deep}]}
     assert_eq!(lab.sh(LISTING), expected);
     assert_eq!(
         lab.sh("cd /srv; cat link c/motd kept seed data.json"),
-        "host001 80\nhello\nnew\nx\n{\n  \"a\": \"\\u00e9\",\n  \"b\": [\n    1\n  ]\n}"
+        "host001 80\nhello\nnew\nx\n{\n  \"a\": \"é\",\n  \"b\": [\n    1\n  ]\n}"
     );
     let drift = "cd /srv; chown root a/b; chmod 666 c/motd; echo y >>a/b/t; ln -sfn /etc link; mkdir old; : >data.json";
     assert_eq!(lab.repairs(drift).ids("changed").len(), 6);

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -150,7 +151,7 @@ impl Lab {
     fn start(count: usize, init: Option<&str>) -> Self {
         let folder = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o755)).tempdir().unwrap();
         let lab = Self { folder, hosts: (1..=count).map(|number| format!("host{number:03}")).collect() };
-        fs::create_dir(lab.path("share")).unwrap();
+        ["share", "tmp"].iter().for_each(|name| fs::create_dir(lab.path(name)).unwrap());
         let mut up = Command::new(FLEET);
         up.args(["up", &count.to_string()]).arg(lab.path("fleet")).args(init).env("FLEET_SHARE", lab.path("share"));
         Ran::from(up.output().unwrap()).exits(0);
@@ -193,11 +194,32 @@ impl Lab {
             .args(arguments)
             .env_remove("KMODEL_BASE")
             .env("NO_PROXY", "*");
+        command.env("TMPDIR", self.path("tmp"));
         command
     }
 
     pub fn kmodel(&self, arguments: &[&str]) -> Ran {
         self.command(arguments).output().unwrap().into()
+    }
+
+    /// Starts what [`Self::apply`] runs, in a process group of its own as a shell would.
+    pub fn start_apply(&self) -> Child {
+        let mut command = self.command(&["apply", "-t", "*", "-o", "json"]);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().unwrap()
+    }
+
+    /// What a script prints on this machine, in the model's folder and on the hosts' network.
+    #[track_caller]
+    pub fn on_hub(&self, script: &str) -> String {
+        Ran::from(self.on_network("sh").args(["-ec", script]).output().unwrap()).exits(0).stdout.trim_end().to_owned()
+    }
+
+    /// Each node's status in a JSON report.
+    pub fn statuses(&self, ran: &Ran) -> Vec<String> {
+        self.hosts
+            .iter()
+            .map(|host| ran.json()["nodes"][host]["status"].as_str().unwrap_or("absent").to_owned())
+            .collect()
     }
 
     /// Applies to all nodes, with a JSON report.
@@ -289,8 +311,7 @@ impl Lab {
             let mode = if contents.starts_with("#!") { 0o755 } else { 0o644 };
             fs::set_permissions(self.path(&root).join(path), PermissionsExt::from_mode(mode)).unwrap();
         }
-        let script = r#"mkdir -p share/debs; dpkg-deb -Znone -b "$0" share/debs; cd share/debs; apt-ftparchive packages . >Packages"#;
-        Ran::from(self.on_network("sh").args(["-ec", script, &root]).output().unwrap()).exits(0);
+        self.on_hub(&format!("mkdir -p share/debs; dpkg-deb -Znone -b {root} share/debs; cd share/debs; apt-ftparchive packages . >Packages"));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Packages and repositories, with real apt.
 
-use crate::lab::{Lab, Ran};
+use crate::lab::Lab;
 
 const REPOSITORY: &str = "repo: {pkgrepo.managed: [name: 'deb [trusted=yes] file:/mnt/debs ./']}\n";
 const VERSIONS: &str = "dpkg-query -Wf '${Package} ${Version} ${db:Status-Abbrev}\n' 'demo-*' | sed 's/ *$//'";
@@ -64,7 +64,7 @@ fn a_signed_repository_is_set_up_with_its_key_and_taken_out() {
         gpg -a --export own@example.org >share/key.asc; gpg -a --export >share/pks/lookup
         cd share/debs; apt-ftparchive release . | gpg -u own@example.org --clearsign >../InRelease; mv ../InRelease .
         gpg --with-colons -k own@example.org | grep ^fpr | cut -d: -f10";
-    let id = Ran::from(lab.on_network("sh").args(["-ec", sign]).output().unwrap()).exits(0).stdout;
+    let id = lab.on_hub(sign);
     let _server = lab.serve();
     let line = "deb [signed-by=/etc/apt/keyrings/demo.gpg] http://10.77.0.1:8000/debs ./";
     let key = "key_url: 'http://10.77.0.1:8000/key.asc'";
@@ -79,7 +79,7 @@ fn a_signed_repository_is_set_up_with_its_key_and_taken_out() {
 
     let served = format!(
         "file: /etc/apt/sources.list.d/demo.sources, keyserver: 'hkp://10.77.0.1:8000', keyid: '{}'",
-        id.trim()
+        id.lines().last().unwrap()
     );
     lab.converges(&format!("deb http://10.77.0.1:8000/debs ./: {{pkgrepo.managed: [{served}]}}"));
     assert_eq!(lab.sh("cat /etc/apt/trusted.gpg.d/kmodel-* | grep -aoE '(own|other)@'; apt-get -y --reinstall install demo-lib >&2"), "own@");

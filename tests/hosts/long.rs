@@ -1,0 +1,156 @@
+//! Tests that take minutes, for `tests/run long`. They print what they measure.
+
+use std::fmt::Write;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::lab::{FIRST, Lab, Ran, eventually};
+
+/// So many hundreds of states: templated files, folders, links, guarded commands, users and packages.
+fn workload(lab: &Lab, hundreds: usize) {
+    lab.write(
+        "states/file",
+        "# {{ name }} on {{ grains.id }}\n{% for key in range(20) %}key{{ key }} = 1\n{% endfor %}",
+    );
+    let mut states = String::new();
+    for index in 0..100 * hundreds {
+        let folder = format!("/srv/d{}", index / 100 * 100 + 6 + index % 15);
+        let _ = match index % 100 {
+            kind @ 0..3 => writeln!(
+                states,
+                "p{index}: {{pkg.installed: [name: {}, refresh: false]}}",
+                ["sudo", "curl", "procps"][kind]
+            ),
+            3..6 => writeln!(states, "svc{index}: {{user.present: [shell: /bin/bash, home: /home/svc{index}]}}"),
+            6..21 => writeln!(states, "/srv/d{index}: {{file.directory: [mode: 750, user: root, group: root]}}"),
+            21..91 => writeln!(
+                states,
+                "{folder}/f{index}: {{file.managed: [source: salt://file, template: jinja, mode: 640, user: root]}}"
+            ),
+            91..96 => writeln!(states, "/srv/link{index}: {{file.symlink: [target: {folder}]}}"),
+            _ => writeln!(states, "touch /srv/done{index}: {{cmd.run: [unless: test -e /srv/done{index}]}}"),
+        };
+    }
+    lab.states(&states);
+}
+
+/// Waits for a run. Returns the most megabytes that it held by itself, and with its ssh processes.
+fn watch_memory(lab: &Lab, mut run: Child) -> (usize, usize) {
+    let held = |id: &str| {
+        let rollup = std::fs::read_to_string(format!("/proc/{id}/smaps_rollup")).unwrap_or_default();
+        rollup
+            .lines()
+            .find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse().ok())
+            .unwrap_or(0_usize)
+    };
+    let (mut alone, mut all) = (0, 0);
+    while run.try_wait().unwrap().is_none() {
+        let own = held(&run.id().to_string());
+        let children: usize = lab.on_hub(&format!("pgrep -P {} || :", run.id())).lines().map(held).sum();
+        (alone, all) = (alone.max(own), all.max(own + children));
+        std::thread::sleep(Duration::from_millis(300));
+    }
+    assert!(run.wait().unwrap().success(), "{}", std::fs::read_to_string(lab.path("report")).unwrap());
+    (alone / 1024, all / 1024)
+}
+
+fn start_with_few_files(lab: &Lab, options: &str) -> Child {
+    let script =
+        format!("ulimit -n 1024; exec \"$0\" --ssh-config fleet/ssh_config.direct apply -t '*' {options} >report 2>&1");
+    lab.on_network("sh").args(["-c", &script, env!("CARGO_BIN_EXE_kmodel")]).spawn().unwrap()
+}
+
+#[test]
+#[ignore = "long"]
+fn two_hundred_hosts_converge_in_one_run_in_bounded_memory() {
+    let lab = Lab::new(200);
+    workload(&lab, 1);
+    for (what, options) in [("first run", ""), ("no change", "--exit-code")] {
+        let started = Instant::now();
+        let (alone, all) = watch_memory(&lab, start_with_few_files(&lab, options));
+        println!("200 hosts, {what}: {:.1?}, {alone} MB, with the ssh processes {all} MB", started.elapsed());
+        assert!(all < 500);
+    }
+}
+
+#[test]
+#[ignore = "long"]
+fn a_gigabyte_file_and_gigabytes_of_output_pass_in_bounded_memory() {
+    let lab = Lab::new(1);
+    lab.states(
+        "/srv/large: {file.managed: [source: salt://large]}\nyes | head -c 3G: {cmd.run: [onchanges: [/srv/large]]}",
+    );
+    let sum = lab.on_hub("head -c 1G /dev/urandom | tee states/large | sha256sum");
+    for options in ["--dry-run", "", "--exit-code"] {
+        let started = Instant::now();
+        let (_, all) = watch_memory(&lab, start_with_few_files(&lab, options));
+        println!("a 1 GB file, apply {options}: {:.1?}, {all} MB", started.elapsed());
+        assert!(all < 100);
+    }
+    assert_eq!(lab.sh("sha256sum </srv/large"), sum);
+}
+
+#[test]
+#[ignore = "long"]
+fn a_hundred_cut_runs_leave_whole_files_and_lose_no_restart() {
+    crate::faults::cut_runs(100);
+}
+
+/// The seconds of a bare login, a first run and a run without changes, and the round trips that kmodel counted.
+fn timings(hundreds: usize, delayed: bool) -> ([f64; 3], [u64; 2]) {
+    let lab = Lab::new(1);
+    workload(&lab, hundreds);
+    let wire = delayed.then(|| {
+        lab.on_hub(
+            "ip link add near type bridge; for tap in a b; do ip tuntap add $tap mode tap; ip link set $tap up; done
+            ip link set host001 master near; ip link set a master near; ip link set b master br0; ip link set near up",
+        );
+        let start = |program, arguments: &[&str]| {
+            let mut command = lab.on_network(program);
+            crate::lab::Background(command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap())
+        };
+        let socket = lab.path("switch").display().to_string();
+        let switch = start("vde_switch", &["--hub", "--tap", "a", "--sock", &socket]);
+        eventually("the switch is up", || lab.path("switch/ctl").exists());
+        (switch, start("wirefilter", &["-v", &format!("{socket}:tap://b"), "-d", "25"]))
+    });
+    let log_in =
+        || Ran::from(lab.on_network("ssh").args(["-F", "fleet/ssh_config.direct", FIRST, "true"]).output().unwrap());
+    eventually("the host answers", || log_in().status == 0);
+    let timed = |work: &dyn Fn() -> Ran| {
+        let started = Instant::now();
+        let ran = work().exits(0);
+        (started.elapsed().as_secs_f64(), ran)
+    };
+    let best = |work: &dyn Fn() -> Ran| (0..5).map(|_| timed(work)).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+    let (login, first, again) = (best(&log_in), timed(&|| lab.apply(&[])), best(&|| lab.apply(&["--exit-code"])));
+    drop(wire);
+    (
+        [login.0, first.0, again.0],
+        [first.1, again.1].map(|ran| ran.json()["nodes"][FIRST]["round_trips"].as_u64().unwrap()),
+    )
+}
+
+#[test]
+#[ignore = "long"]
+fn a_slow_network_is_waited_for_only_a_few_times() {
+    for hundreds in [1, 10] {
+        let ((near, _), (far, counted)) = (timings(hundreds, false), timings(hundreds, true));
+        let [login, first, again] = [0, 1, 2].map(|run| (far[run] - near[run]) / 0.05);
+        // A bare login also opens a session and runs a command, which come after logging in.
+        let [first, again] = [first, again].map(|trips| trips - login + 2.0);
+        println!(
+            "{hundreds}00 states: {near:.2?} s, with 50 ms {far:.2?} s; round trips by the clock {first:.1} and {again:.1}, counted {counted:?}"
+        );
+        assert!(login > 5.0 && first <= 30.0 && again <= 10.0);
+    }
+}
+
+#[test]
+fn round_trips_do_not_grow_with_the_number_of_states() {
+    let lab = Lab::new(1);
+    workload(&lab, 3);
+    for most in [30, 8] {
+        assert!(lab.apply(&[]).exits(0).json()["nodes"][FIRST]["round_trips"].as_u64().unwrap() <= most);
+    }
+}

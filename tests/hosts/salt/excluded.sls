@@ -1,0 +1,1 @@
+/srv/excluded: file.directory
