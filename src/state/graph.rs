@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet, VecDeque};
 
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
-use petgraph::visit::EdgeRef;
+use petgraph::visit::{Dfs, EdgeRef, Reversed, Walker};
 
 use super::Requisite;
 use super::chunk::Chunk;
@@ -51,11 +51,25 @@ fn urgency(graph: &Graph, chunks: &[Chunk], node: NodeIndex) -> f64 {
     order
 }
 
+/// Each node's urgency, where all that a package waits for is as urgent as the package. Before 3008
+/// Salt went that way with every state, and formulas count on the package being there by then.
+fn urgencies(graph: &Graph, chunks: &[Chunk]) -> Vec<f64> {
+    let mut urgencies: Vec<_> = graph.node_indices().map(|node| urgency(graph, chunks, node)).collect();
+    for package in graph.node_indices().filter(|node| chunks[graph[*node]].module == "pkg") {
+        let (due, needs) = (urgencies[package.index()], Reversed(graph));
+        for need in Dfs::new(needs, package).iter(needs) {
+            urgencies[need.index()] = urgencies[need.index()].min(due);
+        }
+    }
+    urgencies
+}
+
 /// The chunks' positions in running order. They must come sorted by their `order`.
 pub(super) fn order(chunks: &[Chunk], links: &[Link], problems: &mut Problems) -> Vec<usize> {
     let graph = build(chunks.len(), links);
+    let urgencies = urgencies(&graph, chunks);
     // Orders are not negative, and the bits of such numbers sort as they do.
-    let key = |node: NodeIndex| Reverse((urgency(&graph, chunks, node).max(0.0).to_bits(), graph[node], node));
+    let key = |node: NodeIndex| Reverse((urgencies[node.index()].max(0.0).to_bits(), graph[node], node));
     let mut unmet: Vec<_> = graph.node_indices().map(|node| graph.edges_directed(node, Incoming).count()).collect();
     let mut ready: BinaryHeap<_> = graph.node_indices().filter(|node| unmet[node.index()] == 0).map(key).collect();
     let mut order = Vec::new();

@@ -1,4 +1,4 @@
-//! git and pip.
+//! git and pip, and when packages get their turn.
 
 use super::fails;
 use crate::lab::Lab;
@@ -26,6 +26,19 @@ fn a_checkout_follows_its_branch_and_keeps_local_work() {
     assert_eq!(lab.sh("cd /srv/new/work; cat file; git branch --show-current"), "1\nrelease");
     fails(&lab, &states("rev: v9"), "no branch or tag v9");
     fails(&lab, "/srv/origin: {git.latest: [target: /etc]}", "force_clone");
+}
+
+#[test]
+fn a_package_and_all_it_needs_come_before_what_is_written_after_its_first_user() {
+    let lab = Lab::new(1);
+    lab.states(
+        "
+site: {test.nop: [require: [pkg: git]]}
+link: test.nop
+policy: {test.nop: [require_in: [pkg: git]]}
+git: pkg.installed",
+    );
+    assert_eq!(lab.apply(&[]).exits(0).ids("unchanged"), ["policy", "git", "site", "link"]);
 }
 
 #[test]
