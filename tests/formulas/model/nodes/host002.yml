@@ -1,0 +1,4 @@
+classes: [balancer]
+parameters:
+  _param:
+    keepalived_vip_priority: 101
