@@ -134,12 +134,17 @@ pub(super) fn links(chunks: &[Chunk], problems: &mut Problems) -> Vec<Link> {
             let entries = chunk.args.get(keyword).map_or(&[][..], Value::one_or_many);
             for (of, name) in entries.iter().flat_map(references).filter(|(_, name)| !name.is_null()) {
                 let span = name.span().or(chunk.span);
-                let Some(found) = index.find(of, &name.to_text(), position) else {
+                let Some(mut found) = index.find(of, &name.to_text(), position) else {
                     problems.push(
                         index.dangling(keyword, of, &name.to_text()).at(span, format!("in the state `{}`", chunk.id)),
                     );
                     continue;
                 };
+                // An `_in` form amends the state with that id, and goes by name only if there is none.
+                let has_id = |other: &usize| chunks[*other].id == name.to_text();
+                if inverted && of != "sls" && found.iter().any(has_id) {
+                    found.retain(has_id);
+                }
                 links.extend(found.into_iter().map(|other| {
                     let (state, on) = if inverted { (other, position) } else { (position, other) };
                     Link { state, kind, on, span }
