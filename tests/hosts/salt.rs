@@ -39,30 +39,54 @@ fn salt_and_kmodel_run_in_the_same_order_and_leave_the_same_host() {
     lab.on_hub(&format!("cp -r {STATES} states; chmod 755 states/script.sh states/tree/top; cp -a states share"));
     ["1", "2"].iter().for_each(|version| lab.package("demo-app", version, "", &[]));
     lab.package("demo-lib", "1", "", &[]);
-    for drift in ROUNDS {
+    assert_same_runs(&lab, "main", ROUNDS, OUTCOME);
+    assert_equal_grains(&lab);
+}
+
+#[test]
+fn the_system_modules_leave_the_same_files_as_salts() {
+    let lab = Lab::with_systemd(2);
+    install_salt(&lab);
+    lab.on_hub(&format!(
+        "cp -r {STATES} states; cd states; tar -czf tree.tgz tree; cp -a . ../share/states; cd tree; git init -qb main
+        git add .; git -c user.name=test -c user.email=test@example.com commit -qm first
+        git bundle create -q ../../share/repository.bundle HEAD main"
+    ));
+    let drift = "echo 0 >/proc/sys/net/ipv4/ip_forward; umount /srv/cache; rm /srv/unpacked/tree/top ~carl/.ssh/*
+        crontab -l | sed 's/ 3 / 4 /' | crontab -; sed -i s/80/81/ /srv/settings.ini; sed -i /db/d /etc/hosts";
+    let outcome = "
+        find /srv/unpacked /home -printf '%p %y %m %u %g\n' | sort
+        cd /etc; tail sysctl.d/99-salt.conf fstab hosts timezone /srv/settings.ini ~carl/.ssh/* ~carl/.gitconfig
+        crontab -l; crontab -u carl -l; date +%Z; locale -a; findmnt -no FSTYPE,SIZE /srv/cache
+        git -C /opt/checkout status -sb; git -C /opt/checkout log --oneline";
+    assert_same_runs(&lab, "system", [":", drift], outcome);
+}
+
+/// After each script of `rounds`, both tools apply `sls`, and `outcome` must print the same on their hosts.
+fn assert_same_runs(lab: &Lab, sls: &str, rounds: [&str; 2], outcome: &str) {
+    for drift in rounds {
         lab.hosts.iter().for_each(|host| _ = lab.sh_on(host, drift));
-        let answer = salt_call(&lab, "state.apply main");
+        let answer = salt_call(lab, &format!("state.apply {sls}"));
         let mut theirs: Vec<_> = answer.as_object().unwrap_or_else(|| panic!("{answer:#}")).iter().collect();
         theirs.sort_by_key(|(_, state)| state["__run_num__"].as_u64());
         let theirs = theirs.iter().map(|(tag, state)| {
             let changed = state["changes"] != json!({}) && state["result"] == true;
             format!("{} result {} changed {changed}\n", tag.split("_|-").nth(1).unwrap(), state["result"])
         });
-        let ours = lab.kmodel(&["apply", "-t", "host001", "-o", "json"]).states();
+        let ours = lab.kmodel(&["apply", "-t", "host001", sls, "-o", "json"]).states();
         // Salt lists a listener only if it has heard something.
         let ours = ours.iter().filter(|state| !state["comment"].as_str().unwrap().contains("`listen`"));
         let ours = ours.map(|state| {
             format!("{} result {} changed {}\n", state["id"].as_str().unwrap(), state["result"], state["changed"])
         });
-        let theirs = theirs.collect::<String>() + &lab.sh_on("host002", OUTCOME);
-        let ours = ours.collect::<String>() + &lab.sh(OUTCOME);
+        let theirs = theirs.collect::<String>() + &lab.sh_on("host002", outcome);
+        let ours = ours.collect::<String>() + &lab.sh(outcome);
         assert!(
             ours == theirs,
             "{}",
             similar::TextDiff::from_lines(&theirs, &ours).unified_diff().header("Salt", "kmodel")
         );
     }
-    assert_equal_grains(&lab);
 }
 
 fn assert_equal_grains(lab: &Lab) {

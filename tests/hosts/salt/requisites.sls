@@ -87,3 +87,11 @@ script:
   cmd.script:
     - source: salt://script.sh
     - args: "'a b' c"
+
+# An `_in` form prefers an id to a name, or these would be a cycle.
+/srv/by-id:
+  test.nop: []
+same name:
+  test.nop: [name: /srv/by-id]
+between the two:
+  test.nop: [require: [test: same name], require_in: [test: /srv/by-id]]
