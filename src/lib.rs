@@ -1,14 +1,17 @@
 //! Render reclass models and apply Salt states.
 
 pub mod cli;
+pub mod duration;
 pub mod facts_store;
 pub mod fleet;
 pub mod host;
 pub mod memo;
 pub mod model;
 pub mod parallel;
+pub mod pki;
 pub mod problem;
 pub mod review;
+pub mod save;
 pub mod secret;
 pub mod source;
 pub mod state;

@@ -9,15 +9,16 @@ use crate::model::{Location, Model};
 use crate::problem::{Problem, Problems};
 use crate::review::StateInputs;
 use crate::review::diff::Sides;
+use crate::secret::{Keyring, Unsealer};
 use crate::target::{Selection, Target};
 use crate::tree::{Folder, Tree};
-use crate::value::Text;
+use crate::value::{Text, Value};
 
 #[derive(clap::Args, Debug, Default)]
 #[command(next_help_heading = "Shared options")]
 pub struct Options {
     /// The model's folder [default: the nearest one upward that holds a model]
-    #[arg(short, long, global = true, value_name = "DIR", env = "KMODEL_BASE")]
+    #[arg(short, long, global = true, value_name = "DIR", env = "KMODEL_BASE", alias = "inventory-base-uri")]
     pub base: Option<PathBuf>,
     /// A further folder of states, searched before the model's own; repeatable
     #[arg(long, global = true, value_name = "DIR")]
@@ -28,6 +29,9 @@ pub struct Options {
     /// The OpenSSH configuration to use instead of your own
     #[arg(long, global = true, value_name = "FILE")]
     pub ssh_config: Option<PathBuf>,
+    /// An age identity or SSH key that opens secrets; repeatable [default: ~/.config/kmodel/identity, and your SSH key]
+    #[arg(long, global = true, value_name = "FILE", env = "KMODEL_IDENTITY")]
+    pub identity: Vec<PathBuf>,
     /// Print passwords, keys and decrypted values instead of hiding them
     #[arg(long, global = true)]
     pub show_secrets: bool,
@@ -36,6 +40,7 @@ pub struct Options {
 pub struct Context {
     pub ui: Ui,
     pub options: Options,
+    pub keyring: Arc<Keyring>,
 }
 
 /// An open model, and where it is.
@@ -56,6 +61,11 @@ impl Context {
         let location = self.location()?;
         let (model, state_inputs) = (location.open()?, self.state_inputs(&location, None)?);
         Ok(Box::leak(Box::new(Workspace { location, model, state_inputs })))
+    }
+
+    /// `value`, with its secrets decrypted if `--show-secrets` asks for that.
+    pub fn revealed(&self, value: Value) -> Result<Value, Problems> {
+        if self.options.show_secrets { Unsealer::new(&self.keyring).value(&value) } else { Ok(value) }
     }
 
     /// The folders of `--states-dir`.

@@ -51,7 +51,8 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         None => sides.node_names(),
     };
     let states = args.states.then(|| context.state_inputs(&location, args.facts.as_deref())).transpose()?;
-    let (report, mask) = sides.compare(&names, states.as_ref(), context.options.show_secrets)?;
+    let keyring = context.options.show_secrets.then_some(&*context.keyring);
+    let (report, mask) = sides.compare(&names, states.as_ref(), keyring)?;
     context.ui.hide(mask);
     context.ui.print(&match args.output {
         Output::Text => report.text(args.all, context.ui.colour),

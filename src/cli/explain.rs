@@ -3,7 +3,7 @@ use rayon::prelude::*;
 
 use super::format::TextOrJson;
 use super::{Context, Outcome, Status};
-use crate::problem::Problem;
+use crate::problem::{Problem, Problems};
 use crate::record;
 use crate::review::explain::{self, Use};
 use crate::review::outline::printable;
@@ -35,6 +35,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let model = &context.workspace()?.model;
     let (lineage, mut mask) = (model.lineage(&args.node)?, Mask::new(context.options.show_secrets));
     let history = explain::history(model, &lineage, &args.key, &mut mask);
+    let history = history.map_err(Problems::from).and_then(|history| context.revealed(history));
     context.ui.hide(mask);
     if let Ok(history) = &history {
         context.ui.print(&match args.output {

@@ -24,7 +24,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let workspace = context.workspace()?;
     let (names, mut problems) = workspace.select(args.target.as_deref())?;
     let format = Format::or_setting(args.output, &workspace.model.settings);
-    let info = |node: &Node| Ok(node.info());
+    let info = |node: &Node| context.revealed(node.info());
     problems.extend(print(&context.ui, &workspace.model, &names, format, Map::default().into(), &info)?);
     context.ui.report(problems.iter());
     Ok(Status::failed_if(problems.has_errors()))

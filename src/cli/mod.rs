@@ -1,5 +1,6 @@
 //! The command line: one file a command.
 
+mod adapter;
 mod context;
 mod diff;
 mod explain;
@@ -10,11 +11,14 @@ mod inventory;
 mod lint;
 mod nodes;
 mod outcome;
+mod pki;
 mod render;
+mod secret;
 mod show;
 mod ui;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
@@ -24,6 +28,7 @@ use self::format::Format;
 use self::outcome::{Failure, Outcome, Status};
 use self::ui::Ui;
 use crate::problem::Problem;
+use crate::secret::Keyring;
 
 /// Render reclass models and apply Salt states over SSH
 #[derive(Parser, Debug)]
@@ -50,12 +55,20 @@ enum Command {
     Show(show::Args),
     #[command(flatten)]
     Fleet(fleet::Command),
+    #[command(subcommand)]
+    Secret(secret::Command),
+    #[command(subcommand)]
+    Pki(pki::Command),
+    Reclass(adapter::reclass::Args),
+    ReclassSalt(adapter::salt::Args),
+    ReclassAnsible(adapter::ansible::Args),
 }
 
 pub fn main() -> ExitCode {
     CompleteEnv::with_factory(Cli::command).complete();
-    let Cli { command, options } = Cli::parse();
-    let context = Context { ui: Ui::new(options.show_secrets), options };
+    let Cli { command, options } = Cli::parse_from(adapter::arguments());
+    let context =
+        Context { ui: Ui::new(options.show_secrets), keyring: Arc::new(Keyring::new(&options.identity)), options };
     let outcome = match &command {
         Command::Render(args) => render::run(&context, args),
         Command::Inventory(args) => inventory::run(&context, args),
@@ -66,6 +79,11 @@ pub fn main() -> ExitCode {
         Command::Graph(args) => graph::run(&context, args),
         Command::Show(args) => show::run(&context, args),
         Command::Fleet(command) => fleet::run(&context, command),
+        Command::Secret(command) => secret::run(&context, command),
+        Command::Pki(command) => pki::run(&context, command),
+        Command::Reclass(args) => adapter::reclass::run(&context, args),
+        Command::ReclassSalt(args) => adapter::salt::run(&context, args),
+        Command::ReclassAnsible(args) => adapter::ansible::run(&context, args),
     };
     ExitCode::from(finish(&context.ui, outcome) as u8)
 }

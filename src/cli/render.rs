@@ -22,6 +22,6 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         Some(key) => node.lookup(key, &model.settings.syntax)?,
         None => node.info(),
     };
-    context.ui.print(&Format::or_setting(args.output, &model.settings).document(&value))?;
+    context.ui.print(&Format::or_setting(args.output, &model.settings).document(&context.revealed(value)?))?;
     Ok(Status::Success)
 }

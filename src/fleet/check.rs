@@ -6,7 +6,9 @@ use super::Host;
 use super::apply::Apply;
 use crate::host::Ledger;
 use crate::model::Node;
-use crate::problem::Problems;
+use crate::problem::{Problem, Problems};
+use crate::secret::sealed;
+use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::modules::system::external;
 use crate::state::{Program, Site};
@@ -50,7 +52,23 @@ impl Apply<'_> {
     fn program(&self, node: &Node, site: &Site) -> Result<Program, Problems> {
         let chunks = compile(&site.renderer, self.model, node, self.sls);
         site.lack().map_or(Ok(()), Err)?;
-        let program = Program::with_functions(chunks?, &|chunk| external::find(self.sources.templates.roots(), chunk))?;
+        let chunks = chunks?;
+        chunks.iter().try_for_each(refuse_sealed)?;
+        let program = Program::with_functions(chunks, &|chunk| external::find(self.sources.templates.roots(), chunk))?;
         program.check_files(site).or_ok(program)
+    }
+}
+
+/// Only the node's own pillar is decrypted. A secret from anywhere else must not reach a host as it stands.
+fn refuse_sealed(chunk: &Chunk) -> Result<(), Problem> {
+    let mut found = sealed::is_in(&chunk.name);
+    for value in chunk.args.values() {
+        value.each_scalar(&mut |_, scalar| found |= scalar.as_str().is_some_and(sealed::is_in));
+    }
+    let problem = || Problem::new(format!("the state `{}` holds a secret that is still encrypted", chunk.id));
+    if found {
+        Err(problem().at(chunk.span, "here").help("put the secret in a class, and read it from the pillar"))
+    } else {
+        Ok(())
     }
 }

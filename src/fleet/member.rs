@@ -23,7 +23,7 @@ impl Member {
             let mut own = mask.clone();
             let node = model.render(name).and_then(|mut node| {
                 unseal(&mut node, &mut own)?;
-                own.learn(&node.parameters);
+                own.learn_node(&node);
                 hosts.address(&node)?;
                 Ok(node)
             });

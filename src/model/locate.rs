@@ -47,6 +47,22 @@ impl Location {
         Ok(location)
     }
 
+    /// Like [`Location::find`], but first in the places where reclass looks, of which one is the folder of its script.
+    pub fn as_reclass_would(
+        base: Option<&Path>,
+        script_folder: Option<PathBuf>,
+        allowed: &[PathBuf],
+    ) -> Result<Location, Problem> {
+        let settings = machine_settings(Path::new("."))?;
+        let configured = settings.get("inventory_base_uri").and_then(Value::as_str).map(PathBuf::from);
+        let beside = script_folder.filter(|folder| {
+            folder.components().next().is_some() && (has_settings(folder) || folder.join("nodes").is_dir())
+        });
+        let base = base.map(Path::to_owned).or(configured).or(beside);
+        let usual = Some(Path::new("/etc/reclass")).filter(|folder| folder.is_dir() && base.is_none());
+        Location::find(base.as_deref(), allowed).or_else(|problem| Location::find(Some(usual.ok_or(problem)?), allowed))
+    }
+
     pub fn tree(&self) -> Result<Folder, Problem> {
         Folder::open(&self.folder, &self.allowed)
             .map_err(|error| Problem::new(format!("cannot open the model in {}: {error}", self.folder.display())))

@@ -61,6 +61,10 @@ impl Offline {
 
     pub fn compile(&self, node: &Node, named: &[String]) -> Result<Compiled, Problems> {
         let grains = self.inputs.facts(&node.name).unwrap_or_else(|| assumed_grains(&node.name));
+        self.compile_with(node, named, grains)
+    }
+
+    pub fn compile_with(&self, node: &Node, named: &[String], grains: Value) -> Result<Compiled, Problems> {
         let subject = Subject::of(node, grains.clone());
         let renderer = Renderer::new(&self.sources.templates, subject, None, self.mine.clone());
         let program = compile(&renderer, self.model, node, named).and_then(|chunks| {

@@ -13,6 +13,7 @@ use regex::Regex;
 use sha2::Digest;
 
 use super::naming::{Naming, is_secret, naming};
+use super::sealed::{self, Sealed};
 use crate::model::{Model, Node};
 use crate::problem::Problem;
 use crate::source::Span;
@@ -38,11 +39,12 @@ struct Search {
     forms: Vec<Form>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// From the one that hides least to the one that hides most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Form {
-    Distinct,
     /// So short or plain that it also occurs by chance.
     Weak,
+    Distinct,
     /// The part of an encoding that does not depend on what stands around the secret.
     Base64,
 }
@@ -199,6 +201,7 @@ impl Mask {
             return Vec::new();
         }
         let mut ranges = self_evident(text);
+        ranges.extend(sealed::find(text).filter(|(_, it)| matches!(it, Sealed::Encrypted(_))).map(|(range, _)| range));
         if self.secrets.is_empty() {
             return ranges;
         }
@@ -272,7 +275,9 @@ fn replace(text: &str, mut ranges: Vec<Range<usize>>, cover: impl Fn(usize) -> S
 impl Search {
     fn new(secrets: &HashSet<Text>) -> Search {
         let mut patterns: HashMap<String, Form> = HashMap::default();
-        secrets.iter().for_each(|secret| patterns.extend(spellings(secret)));
+        for (text, form) in secrets.iter().flat_map(|secret| spellings(secret)) {
+            patterns.entry(text).and_modify(|known| *known = form.max(*known)).or_insert(form);
+        }
         let (texts, forms): (Vec<String>, Vec<Form>) =
             patterns.into_iter().filter(|(text, _)| !text.is_empty()).unzip();
         Search { automaton: AhoCorasick::new(texts).expect("secrets fit in memory"), forms }

@@ -1,6 +1,20 @@
 //! Keeps secrets out of output, and encrypted in the model.
 
+#![expect(
+    deprecated,
+    reason = "age prefers post-quantum keys, which add 2 kB to each value and cannot be listed with SSH keys"
+)]
+
+pub mod files;
+pub mod generate;
+mod keyring;
 mod mask;
 mod naming;
+mod recipients;
+pub mod sealed;
+mod unseal;
 
+pub use self::keyring::Keyring;
 pub use self::mask::{HIDDEN, Mask};
+pub use self::recipients::Recipients;
+pub use self::unseal::Unsealer;

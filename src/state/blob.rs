@@ -25,6 +25,8 @@ pub(super) enum Place {
     Memory(Arc<[u8]>),
     Controller(Arc<Opener>),
     Host(PathBuf),
+    /// What this script will print on the host.
+    Printed(String),
 }
 
 impl<T: AsRef<[u8]>> From<T> for Blob {
@@ -35,6 +37,11 @@ impl<T: AsRef<[u8]>> From<T> for Blob {
 }
 
 impl Blob {
+    /// Contents that exist only once a script has printed them on the host. They equal no others.
+    pub fn printed_by(script: String) -> Self {
+        Self { size: 1, digest: [0; 32], place: Place::Printed(script) }
+    }
+
     /// Reads a stream once to measure it, and keeps it in memory only if it is small.
     pub fn of_stream(open: impl Fn() -> io::Result<Box<dyn Read>> + Send + Sync + 'static) -> io::Result<Self> {
         let mut stream = open()?;
@@ -64,6 +71,7 @@ impl Blob {
         match &self.place {
             Place::Memory(bytes) => Ok(Box::new(io::Cursor::new(bytes.clone()))),
             Place::Controller(open) => open(),
+            Place::Printed(_) => Err(io::Error::other("an earlier state has yet to make it")),
             Place::Host(path) => Err(io::Error::other(format!("{} is on the host", path.display()))),
         }
     }

@@ -13,12 +13,16 @@ use crate::host::Shell;
 use crate::host::facts::Login;
 use crate::memo::Memo;
 use crate::problem::Problem;
+use crate::secret::Keyring;
 use crate::template::{HostAccess, HostAnswer, Renderer, TemplateInput, Templates};
 use crate::value::Value;
+use std::sync::OnceLock;
 
 /// The files that all nodes share. Each is read or fetched once in a run.
 pub struct Sources {
     pub templates: Arc<Templates>,
+    /// Opens the keys of authorities. A dry run has none, and so can sign nothing.
+    pub keyring: OnceLock<Arc<Keyring>>,
     blobs: Memo<String, Result<Option<Blob>, String>>,
     checksums: Memo<String, Result<String, String>>,
     listings: Memo<String, Result<Arc<[String]>, Problem>>,
@@ -26,7 +30,13 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(templates: Arc<Templates>) -> Arc<Self> {
-        Arc::new(Self { templates, blobs: Memo::default(), checksums: Memo::default(), listings: Memo::default() })
+        Arc::new(Self {
+            templates,
+            keyring: OnceLock::new(),
+            blobs: Memo::default(),
+            checksums: Memo::default(),
+            listings: Memo::default(),
+        })
     }
 
     /// The file at `salt://PATH`, if there is one.

@@ -19,6 +19,11 @@ pub struct Peer {
 pub trait Mine: Send + Sync {
     /// The nodes that a target expression matches, sorted by name.
     fn peers(&self, target: &str) -> Result<Vec<Peer>, String>;
+
+    /// The names and pillars of the nodes that a target may match. No host is asked.
+    fn pillars(&self, _target: &str) -> Result<Vec<(String, Value)>, String> {
+        Ok(Vec::new())
+    }
 }
 
 /// A mine with no nodes in it.
@@ -74,7 +79,15 @@ impl<M: Deref<Target = Model>> ModelMine<M> {
         ModelMine { host_of: Box::new(host_of), ..self }
     }
 
-    fn peer(&self, target: &Target, name: &str) -> Result<Option<Peer>, String> {
+    /// The nodes that `target` does not rule out by their names and pillars.
+    fn candidates(&self, target: &str) -> Result<(Target, Vec<Arc<Node>>), String> {
+        let target =
+            Target::parse(target, self.model.settings.own("node_groups")).map_err(|problem| problem.message.clone())?;
+        let nodes = self.model.node_names().filter_map(|name| self.candidate(&target, name).transpose());
+        nodes.collect::<Result<_, _>>().map(|nodes| (target, nodes))
+    }
+
+    fn candidate(&self, target: &Target, name: &str) -> Result<Option<Arc<Node>>, String> {
         let candidate = Candidate { name, ..Candidate::default() };
         if target.matches(&candidate) == Some(false) {
             return Ok(None);
@@ -82,21 +95,28 @@ impl<M: Deref<Target = Model>> ModelMine<M> {
         let render =
             || self.model.render(name).map(Arc::new).map_err(|problems| format!("{name} does not render: {problems}"));
         let node = self.nodes.get(name, render)?;
-        let candidate = Candidate { lineage: Some(&node.lineage), pillar: Some(&node.parameters), ..candidate };
-        if target.matches(&candidate) == Some(false) {
-            return Ok(None);
-        }
-        let grains = self.grains.get(name, || (self.grains_of)(&node));
-        let is_ruled_out = target.matches(&Candidate { grains: grains.as_ref(), ..candidate }) == Some(false);
-        Ok((!is_ruled_out)
-            .then(|| Peer { subject: Subject::of(&node, grains.unwrap_or_default()), host: (self.host_of)(&node) }))
+        Ok((target.matches(&as_candidate(&node)) != Some(false)).then_some(node))
     }
+
+    fn peer(&self, target: &Target, node: &Node) -> Option<Peer> {
+        let grains = self.grains.get(node.name.as_str(), || (self.grains_of)(node));
+        let is_ruled_out = target.matches(&Candidate { grains: grains.as_ref(), ..as_candidate(node) }) == Some(false);
+        (!is_ruled_out)
+            .then(|| Peer { subject: Subject::of(node, grains.unwrap_or_default()), host: (self.host_of)(node) })
+    }
+}
+
+fn as_candidate(node: &Node) -> Candidate<'_> {
+    Candidate { name: &node.name, lineage: Some(&node.lineage), pillar: Some(&node.parameters), grains: None }
 }
 
 impl<M: Deref<Target = Model> + Send + Sync> Mine for ModelMine<M> {
     fn peers(&self, target: &str) -> Result<Vec<Peer>, String> {
-        let target =
-            Target::parse(target, self.model.settings.own("node_groups")).map_err(|problem| problem.message.clone())?;
-        self.model.node_names().filter_map(|name| self.peer(&target, name).transpose()).collect()
+        let (target, nodes) = self.candidates(target)?;
+        Ok(nodes.iter().filter_map(|node| self.peer(&target, node)).collect())
+    }
+
+    fn pillars(&self, target: &str) -> Result<Vec<(String, Value)>, String> {
+        Ok(self.candidates(target)?.1.iter().map(|node| (node.name.to_string(), node.parameters.clone())).collect())
     }
 }

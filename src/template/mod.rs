@@ -35,6 +35,7 @@ pub use wildcard::{wildcard, wildcard_match};
 
 /// The state folders and their templates, each parsed once for all nodes and threads.
 pub struct Templates {
+    model: Arc<dyn Tree>,
     roots: Roots,
     jinja: jinja::Jinja,
     tera: tera::Tera,
@@ -44,10 +45,15 @@ impl Templates {
     /// `states_dirs` are searched before the model's `states` and `formulas/*`.
     pub fn new(model: Arc<dyn Tree>, states_dirs: Vec<Arc<dyn Tree>>) -> Arc<Templates> {
         Arc::new(Templates {
-            roots: Roots::new(model, states_dirs),
+            roots: Roots::new(model.clone(), states_dirs),
+            model,
             jinja: jinja::Jinja::new(),
             tera: tera::Tera::default(),
         })
+    }
+
+    pub fn model(&self) -> &dyn Tree {
+        &*self.model
     }
 
     pub fn roots(&self) -> &Roots {

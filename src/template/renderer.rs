@@ -294,7 +294,7 @@ impl Renderer {
         self.0.host.as_deref()
     }
 
-    pub(super) fn mine(&self) -> &Arc<dyn Mine> {
+    pub fn mine(&self) -> &Arc<dyn Mine> {
         &self.0.mine
     }
 

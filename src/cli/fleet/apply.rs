@@ -10,7 +10,7 @@ use crate::fleet::retry::Undone;
 use crate::fleet::rollout::{Amount, HEALTH_TIMEOUT_SECONDS, HealthCheck, Limits, Policy, Rollout, Stages};
 use crate::fleet::{Hosts, Member};
 use crate::problem::Problem;
-use crate::secret::Mask;
+use crate::secret::{Mask, Unsealer};
 use crate::state::Sources;
 use crate::value::Text;
 
@@ -71,10 +71,14 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let (names, sls) = args.scope(workspace, &hosts)?;
 
     let mut mask = Mask::new(context.options.show_secrets);
-    let members = Member::render_all(model, &hosts, &names, &mut mask, &|_, _| Ok(()));
+    let sources = Sources::new(context.templates(model)?);
+    if !args.dry_run {
+        sources.keyring.get_or_init(|| context.keyring.clone());
+    }
+    let unsealer = Unsealer::new(&context.keyring).for_states(sources.templates.roots(), args.dry_run);
+    let members = Member::render_all(model, &hosts, &names, &mut mask, &|node, mask| unsealer.node(node, mask));
     ui.hide(mask.clone());
     let rollout = args.rollout(workspace, &members)?;
-    let sources = Sources::new(context.templates(model)?);
 
     let progress = Progress::new(ui, names.len(), args.dry_run);
     let listener = |event: &Event| {

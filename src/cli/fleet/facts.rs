@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: &Args) -> Outcome {
-    let visits = args.reach.visit(context, &args.target, |host| Ok(host.facts.grains.clone()))?;
+    let visits = args.reach.visit(context, &args.target, |_, host| Ok(host.facts.grains.clone()))?;
     let mut by_node = Map::default();
     for (name, result) in &visits.results {
         match result {

@@ -9,6 +9,7 @@ use crate::cli::context::{Context, Workspace};
 use crate::cli::outcome::{Failure, Status};
 use crate::fleet::{Host, Hosts, Member, Roster, side_by_side};
 use crate::host::{Connector, HostError, SshOptions};
+use crate::model::Node;
 use crate::problem::Problems;
 use crate::secret::Mask;
 use crate::value::Text;
@@ -63,11 +64,11 @@ impl Reach {
     }
 
     /// Does the same on the host of every node of a target.
-    pub(super) fn visit<R: Send>(
+    pub fn visit<R: Send>(
         &self,
         context: &Context,
         target: &str,
-        work: impl Fn(&Host) -> Result<R, HostError> + Sync,
+        work: impl Fn(&Node, &Host) -> Result<R, HostError> + Sync,
     ) -> Result<Visits<R>, Failure> {
         let workspace = context.workspace()?;
         let hosts = self.hosts(context, workspace)?;
@@ -82,7 +83,7 @@ impl Reach {
             let result = if hosts.interrupt().is_raised() {
                 Err(HostError::Interrupted)
             } else {
-                host.and_then(|host| work(&host))
+                host.and_then(|host| work(node, &host))
             };
             (node.name.clone(), result)
         });
@@ -90,7 +91,7 @@ impl Reach {
     }
 }
 
-pub(super) struct Visits<R> {
+pub struct Visits<R> {
     pub results: Vec<(Text, Result<R, HostError>)>,
     pub mask: Mask,
     interrupted: bool,

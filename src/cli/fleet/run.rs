@@ -37,7 +37,7 @@ enum Format {
 pub fn run(context: &Context, args: &Args) -> Outcome {
     let text = if let [line] = &args.command[..] { line.clone() } else { quote_all(&args.command) };
     let command = Command { timeout: args.timeout, ..Command::new(text) };
-    let visits = args.reach.visit(context, &args.target, |host| {
+    let visits = args.reach.visit(context, &args.target, |_, host| {
         host.link.shell().perform_keeping(&command.clone().or_shell(&host.facts.login.shell).captured(), OUTPUT_LIMIT)
     })?;
     let masked = |text: String| visits.mask.text(&text).into_owned();

@@ -20,7 +20,7 @@ pub use self::report::Report;
 pub use self::sides::Sides;
 use super::{Offline, StateInputs};
 use crate::problem::Problem;
-use crate::secret::Mask;
+use crate::secret::{Keyring, Mask, Unsealer};
 use crate::value::Text;
 
 impl Sides {
@@ -29,19 +29,21 @@ impl Sides {
         self.old.node_names().chain(self.new.node_names()).cloned().collect::<BTreeSet<Text>>().into_iter().collect()
     }
 
-    /// Compares the nodes `names`, and with `states` what is applied to them. The mask is the one that the report went through.
+    /// Compares the nodes `names`, and with `states` what is applied to them. With `keyring`, secrets are shown.
+    /// The mask is the one that the report went through.
     pub fn compare(
         &self,
         names: &[Text],
         states: Option<&Arc<StateInputs>>,
-        show_secrets: bool,
+        keyring: Option<&Keyring>,
     ) -> Result<(Report, Mask), Problem> {
+        let show_secrets = keyring.is_some();
         let differ = Differ {
             sides: self,
             edits: Edits::new(self),
             offline: states.map(|it| [self.old, self.new].map(|model| Offline::new(model, it))),
             edited_states: if states.is_some() { states::edited_files(self)? } else { Vec::new() },
-            show_secrets,
+            unsealer: keyring.map(Unsealer::new),
         };
         let fresh = || (Vec::new(), Mask::new(show_secrets));
         let compared = names.par_iter().fold(fresh, |(mut diffs, mut mask), name| {
@@ -66,7 +68,7 @@ impl Sides {
     /// The nodes of the new side that the change reaches, through their pillar or their states.
     pub fn affected(&self, states: &Arc<StateInputs>) -> Result<Vec<Text>, Problem> {
         let states = Some(states).filter(|_| !states::edited_files(self).is_ok_and(|files| files.is_empty()));
-        let (report, _) = self.compare(&self.node_names(), states, true)?;
+        let (report, _) = self.compare(&self.node_names(), states, None)?;
         Ok(report.affected.into_iter().filter(|name| self.new.has_node(name)).collect())
     }
 }

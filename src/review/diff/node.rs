@@ -10,7 +10,7 @@ use super::states::{self, States};
 use crate::model::{Lineage, Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::Offline;
-use crate::secret::Mask;
+use crate::secret::{Mask, Unsealer};
 use crate::value::{Text, Value};
 
 #[derive(Default)]
@@ -31,7 +31,8 @@ pub struct Differ<'s> {
     pub edits: Edits<'s>,
     pub offline: Option<[Offline; 2]>,
     pub edited_states: Vec<String>,
-    pub show_secrets: bool,
+    /// Set if secrets are to be shown.
+    pub unsealer: Option<Unsealer<'s>>,
 }
 
 impl Differ<'_> {
@@ -50,7 +51,10 @@ impl Differ<'_> {
             diff.own_file = Some(only.members[0].class.path.clone());
         }
         let render = |model: &Model, lineage: Option<Result<Lineage, Problem>>| {
-            lineage.map(|lineage| model.render_lineage(lineage?)).transpose()
+            let Some(lineage) = lineage else { return Ok(None) };
+            let mut node = model.render_lineage(lineage?)?;
+            self.unsealer.iter().try_for_each(|unsealer| unsealer.node(&mut node, &mut Mask::default()))?;
+            Ok(Some(node))
         };
         let nodes = keep_errors([render(models[0], old), render(models[1], new)], &mut diff.errors);
         if let [Some(old), Some(new)] = &nodes {
@@ -114,7 +118,7 @@ impl Differ<'_> {
         let of_pillar: Causes = diff.changes.iter().flat_map(|(_, blame)| blame.causes.clone()).collect();
         let all_edited = self.edited_states.iter().map(String::as_str);
         let mut so_far = Causes::new();
-        for (change, declared_in) in states::compare(old, new, self.show_secrets) {
+        for (change, declared_in) in states::compare(old, new, self.unsealer.is_some()) {
             let formula = declared_in.split('/').take(2).collect::<Vec<_>>().join("/");
             let mut causes = self.edits.in_files(all_edited.clone().filter(|file| file.starts_with(&formula)));
             causes.extend(of_pillar.clone());

@@ -9,6 +9,7 @@ mod service;
 pub mod system;
 mod test;
 mod user;
+mod x509;
 
 use super::Function;
 
@@ -22,6 +23,7 @@ pub fn all() -> impl Iterator<Item = &'static Function> {
         service::FUNCTIONS,
         test::FUNCTIONS,
         user::FUNCTIONS,
+        x509::FUNCTIONS,
     ];
     own.into_iter().chain(system::MODULES.iter().copied()).flatten()
 }

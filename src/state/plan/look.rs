@@ -56,6 +56,11 @@ impl Plan<'_, '_> {
         Ok(self.locate(path.as_ref(), true)?.0)
     }
 
+    /// Whether a file's contents are those that an earlier state has planned, and not the host's.
+    pub fn is_planned(&mut self, path: impl AsRef<Path>) -> Planned<bool> {
+        Ok(self.locate_file(path.as_ref())?.1.is_some_and(|node| matches!(node.contents, Contents::Planned(_))))
+    }
+
     /// A file's size and checksum, in a form that can be written elsewhere.
     pub fn blob(&mut self, path: impl AsRef<Path>) -> Planned<Option<Blob>> {
         let (real, Some(node)) = self.locate_file(path.as_ref())? else { return Ok(None) };

@@ -307,6 +307,11 @@ impl<'a, 'w> Plan<'a, 'w> {
         self.world.shadow.unsettle(path.as_ref(), true);
     }
 
+    /// Says that only acting tells what the file at `path` holds. A dry run may still be sure that it is there.
+    pub fn await_contents(&mut self, path: impl AsRef<Path>) {
+        self.world.shadow.unsettle(path.as_ref(), false);
+    }
+
     fn push(&mut self, action: Action, effect: Effect) {
         self.draft.effect = self.draft.effect.max(effect);
         self.draft.actions.push(action);

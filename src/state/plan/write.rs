@@ -442,7 +442,12 @@ impl Plan<'_, '_> {
                 (old, Some(new)) => Ok(FileChange { path: path.to_owned(), old: old.flatten(), new }),
             }
         };
-        let why = diff.as_ref().err().map(|why| format!("; no diff, because {why}")).unwrap_or_default();
+        let why = diff
+            .as_ref()
+            .err()
+            .filter(|_| !matches!(blob.place, Place::Printed(_)))
+            .map(|why| format!("; no diff, because {why}"))
+            .unwrap_or_default();
         match old {
             Some(old) => {
                 self.describe_permissions(path, old, new)?;
@@ -470,6 +475,7 @@ fn transfer(blob: &Blob, stage: String, finish: String) -> Action {
     let fill = match &blob.place {
         Place::Memory(bytes) if blob.size <= SMALL => print_bytes(bytes),
         Place::Host(source) => format!("cat -- {}", quote_path(source)),
+        Place::Printed(script) => format!("{{ {script}; }}"),
         _ => return Action::Upload { stage, blob: blob.clone(), finish },
     };
     Action::Script(format!("{stage} && {fill} >\"$k_tmp\" && {finish}"))

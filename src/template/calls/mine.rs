@@ -1,6 +1,7 @@
 //! `mine.get`: a call made as if on other nodes, from their pillars and facts.
 
 use super::Call;
+use crate::pki::{Authority, NOT_MADE_YET};
 use crate::problem::Problem;
 use crate::template::frame::{Frame, carrying};
 use crate::template::python::{Args, Dict, Result, Value, convert, fault, items_of, message_of, text_of};
@@ -13,6 +14,9 @@ fn get(frame: &Frame, mut args: Args) -> Result<Value> {
     let old_name = args.take("expr_form");
     let [target, function, kind, exclude_self] = args.bind(["tgt", "fun", "tgt_type", "exclude_minion"])?;
     let target = target_expression(target.value()?, kind.text_or(old_name.text_or("glob")?)?)?;
+    if function.text()? == "x509.get_pem_entries" {
+        return authority_certificates(frame, &target);
+    }
     let mut answers = Vec::new();
     for peer in frame.renderer.mine().peers(&target).map_err(fault)? {
         let name = peer.subject.name.clone();
@@ -21,6 +25,21 @@ fn get(frame: &Frame, mut args: Args) -> Result<Value> {
         } else if !(exclude_self.flag(false)? && name == frame.renderer.subject().name) {
             answers.push((name, answer(frame, peer, function.text()?)?));
         }
+    }
+    Dict::from_pairs(answers)
+}
+
+/// What Mirantis's CA servers put in the mine. Here the authorities are the controller's.
+fn authority_certificates(frame: &Frame, target: &str) -> Result<Value> {
+    let mut answers = Vec::new();
+    for (node, pillar) in frame.renderer.mine().pillars(target).map_err(fault)? {
+        let mut entries = model::Map::default();
+        for authority in Authority::all(&node, &pillar).map_err(carrying)? {
+            let stored = authority.stored(frame.renderer.templates().model()).map_err(carrying)?;
+            let pem = stored.map_or(NOT_MADE_YET.to_owned(), |stored| stored.pem);
+            entries.insert(format!("/etc/pki/all_cas/{}.crt", authority.name).into(), pem.into());
+        }
+        answers.extend((!entries.is_empty()).then(|| (node, convert::from_data(&entries.into()))));
     }
     Dict::from_pairs(answers)
 }

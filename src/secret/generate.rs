@@ -1,0 +1,31 @@
+//! Fresh random secrets.
+
+use base64::Engine;
+
+use crate::pki::KeyKind;
+use crate::problem::Problem;
+
+pub const KINDS: [&str; 4] = ["password", "base64", "ecdsa", "rsa"];
+
+pub fn random_bytes<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the system gives random bytes");
+    bytes
+}
+
+pub fn generate(kind: &str) -> Result<String, Problem> {
+    match kind {
+        "password" => {
+            let bytes = std::iter::repeat_with(random_bytes::<128>).flatten();
+            let password = bytes.filter(u8::is_ascii_alphanumeric).skip_while(u8::is_ascii_digit).take(32);
+            Ok(password.map(char::from).collect())
+        }
+        "base64" => Ok(base64::prelude::BASE64_STANDARD.encode(random_bytes::<32>())),
+        "ecdsa" => Ok(KeyKind::Ecdsa(256).generate()?.serialize_pem()),
+        "rsa" => Ok(KeyKind::Rsa(3072).generate()?.serialize_pem()),
+        _ => Err(Problem::new(format!(
+            "a secret of the kind `{kind}` cannot be generated; there are {}",
+            KINDS.join(", ")
+        ))),
+    }
+}

@@ -1,0 +1,80 @@
+//! Opens the secrets in a pillar.
+
+use std::sync::{Arc, OnceLock};
+
+use super::sealed::{self, Sealed};
+use super::{Keyring, Mask, generate};
+use crate::model::Node;
+use crate::problem::{Problem, Problems};
+use crate::template::Roots;
+use crate::value::{Key, Value};
+
+const PARAMS: &str = "_param";
+
+pub struct Unsealer<'a> {
+    keyring: &'a Keyring,
+    /// The states that will read the pillar, if it is not printed whole.
+    states: Option<&'a Roots>,
+    states_read_params: OnceLock<bool>,
+    /// For a dry run: a secret that is yet to be generated gets a value that nothing keeps.
+    stands_in: bool,
+}
+
+impl<'a> Unsealer<'a> {
+    pub fn new(keyring: &'a Keyring) -> Unsealer<'a> {
+        Unsealer { keyring, states: None, states_read_params: OnceLock::new(), stands_in: false }
+    }
+
+    /// Leaves `_param` closed unless a state file names it: it holds a whole cluster's secrets, of which a node uses few.
+    pub fn for_states(self, states: &'a Roots, dry: bool) -> Unsealer<'a> {
+        Unsealer { states: Some(states), stands_in: dry, ..self }
+    }
+
+    /// Opens a node's parameters and exports, and teaches `mask` what they held.
+    pub fn node(&self, node: &mut Node, mask: &mut Mask) -> Result<(), Problems> {
+        let parameters = self.open(&node.parameters, mask, &mut node.warnings);
+        (node.parameters, node.exports) = (parameters?, self.open(&node.exports, mask, &mut node.warnings)?);
+        Ok(())
+    }
+
+    pub fn value(&self, value: &Value) -> Result<Value, Problems> {
+        self.open(value, &mut Mask::default(), &mut Problems::default())
+    }
+
+    fn open(&self, value: &Value, mask: &mut Mask, warnings: &mut Problems) -> Result<Value, Problems> {
+        let mut errors = Problems::default();
+        let opened = value.map_scalars(&mut |keys: &[&Key], scalar| {
+            let text = scalar.as_str().filter(|text| sealed::is_in(text) && self.is_used(keys))?;
+            let open = |range: std::ops::Range<usize>, sealed: Sealed<'_>| {
+                let place = |problem: Problem| problem.at(scalar.span().narrow_to(&text[range.clone()]), "here");
+                let plain: Arc<str> = match (self.keyring.open(sealed), sealed) {
+                    (Err(missing), Sealed::Placeholder(kind)) if self.stands_in => {
+                        warnings.push(place(Problem::warning(format!("{missing}; `kmodel secret generate` does it"))));
+                        generate::generate(kind).map_err(place)?.into()
+                    }
+                    (plain, _) => plain.map_err(place)?,
+                };
+                mask.add(&plain);
+                Ok(Some(plain.to_string()))
+            };
+            sealed::replace(text, open)
+                .map_err(|problem| errors.push(problem))
+                .ok()
+                .map(|text| Value::from(text).at(scalar.span()))
+        });
+        errors.or_ok(opened)
+    }
+
+    fn is_used(&self, keys: &[&Key]) -> bool {
+        let Some(states) = self.states.filter(|_| keys.first().is_some_and(|key| key.as_str() == PARAMS)) else {
+            return true;
+        };
+        *self.states_read_params.get_or_init(|| {
+            let names_params =
+                |path: &String| states.source(path).ok().flatten().is_some_and(|source| source.text.contains(PARAMS));
+            states
+                .files_under("")
+                .map_or(true, |paths| paths.iter().filter(|path| !path.starts_with("metadata/")).any(names_params))
+        })
+    }
+}

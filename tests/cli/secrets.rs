@@ -1,0 +1,139 @@
+use proptest::prelude::*;
+
+use crate::support::{KMODEL, Run, Sandbox, assert_hides, assert_mentions, project, property};
+
+const CLASS: &str = "\u{feff}parameters:\r
+  _param:\r
+    word: plain-Text-1  # a comment\r
+    block: |\r
+      line-one-é\r
+      line-two\r
+    fresh: ENC[generate:password]\r
+  dsn: db://${_param:word}/x";
+
+/// A node that writes `dsn` to the file `out`, and echoes it.
+fn sealed_model() -> Sandbox {
+    let states =
+        "{{ grains.cwd }}/out:\n  file.managed: [{contents: '{{ pillar.dsn }} {{ pillar.dsn | base64_encode }}'}]
+echo:\n  cmd.run: [{name: 'cat out'}]";
+    let node = "classes: [db]\napplications: [app]\nparameters: {kmodel: {transport: local, ledger: .kmodel/ledger}}";
+    let model = Sandbox::new(&[("classes/db.yml", CLASS), ("nodes/n1.yml", node), ("states/app.sls", states)]);
+    model.ok("secret init");
+    model.ok("secret encrypt classes/db.yml _param:word _param:block");
+    model.ok("secret generate");
+    model
+}
+
+fn lose_key(model: &Sandbox) {
+    model.sh("mv .config/kmodel/identity lost");
+}
+
+#[test]
+fn values_are_encrypted_in_place_and_nothing_else_moves() {
+    let model = sealed_model();
+    let shape =
+        regex::Regex::new(r"ENC\[age1:[^\]]+\]").unwrap().replace_all(&model.read("classes/db.yml"), "X").into_owned();
+    let expected = "\u{feff}parameters:\r\n  _param:\r\n    word: 'X'  # a comment\r\n    block: 'X'\r\n    fresh: X\r\n  dsn: db://${_param:word}/x";
+    assert_eq!(shape, expected);
+    assert_eq!(model.ok("secret show classes/db.yml _param:block"), "line-one-é\nline-two\n");
+    assert_eq!(model.ok("secret show classes/db.yml _param:fresh").trim().len(), 32);
+    assert_eq!(model.ok("render n1 dsn --show-secrets"), "db://plain-Text-1/x\n");
+    assert_mentions(&model.fails("secret encrypt classes/db.yml dsn"), &["holds a reference"]);
+    assert_mentions(&model.fails("secret encrypt classes/db.yml _param:word"), &["encrypted already"]);
+    assert_eq!(model.sh("stat -c %a .config/kmodel/identity"), "600\n");
+}
+
+#[test]
+fn reviewing_needs_no_key_and_shows_no_plain_text() {
+    let model = sealed_model();
+    model.commit();
+    model.feed("secret edit classes/db.yml _param:word", "plain-Text-2\n").exits(0);
+    assert_mentions(&model.ok("diff --show-secrets"), &["db://plain-Text-1/x → db://plain-Text-2/x"]);
+    lose_key(&model);
+    for command in ["render n1", "inventory", "explain n1 dsn", "lint", "diff --states", "show n1", "graph n1 --states"]
+    {
+        let run = model.run(command).exits(0);
+        assert_hides(&(run.stdout + &run.stderr), &["plain-Text"]);
+    }
+    assert_mentions(&model.ok("diff"), &["dsn: a hidden value changed"]);
+}
+
+#[test]
+fn apply_decrypts_what_the_node_uses_and_prints_none_of_it() {
+    let model = sealed_model();
+    model.edit("classes/db.yml", "    fresh:", "    unused: ENC[age1:AAAA]\r\n    fresh:");
+    for command in ["apply -t n1 --dry-run", "apply -t n1", "apply -t n1 -o json", "apply -t n1 -o events"] {
+        let run = model.run(command).exits(0);
+        assert_hides(
+            &(run.stdout + &run.stderr),
+            &["plain-Text", "cGxhaW4tVGV4dC0x", "BsYWluLVRleHQt", "wbGFpbi1UZXh0"],
+        );
+    }
+    assert!(model.read("out").starts_with("db://plain-Text-1/x "));
+
+    model.feed("secret edit classes/db.yml _param:word", "plain-Text-2").exits(0);
+    assert_hides(&model.ok("apply -t n1 --dry-run"), &["plain-Text"]);
+    lose_key(&model);
+    assert_mentions(&model.fails("apply -t n1"), &["none of your keys", "classes/db.yml"]);
+    assert!(model.read("out").starts_with("db://plain-Text-1/x "));
+}
+
+#[test]
+fn a_placeholder_passes_a_dry_run_and_stops_a_real_one() {
+    let model = sealed_model();
+    model.edit("classes/db.yml", "db://${_param:word}", "ENC[generate:password]");
+    assert_mentions(&model.run("apply -t n1 --dry-run").exits(0).stderr, &["kmodel secret generate"]);
+    assert_mentions(&model.fails("apply -t n1"), &["kmodel secret generate"]);
+    assert!(!model.path("out").exists());
+}
+
+#[test]
+fn rekeying_admits_an_ssh_key_or_changes_nothing() {
+    let model = sealed_model();
+    model.sh("ssh-keygen -qt ed25519 -N '' -f other; echo \"    - $(cat other.pub)\" >>kmodel.yml");
+    model.fails("render n1 dsn --show-secrets --identity other");
+    let before = model.read("classes/db.yml");
+    model.write("nodes/n2.yml", "parameters:\n  x: ENC[age1:AAAA]\n");
+    assert_mentions(&model.fails("secret rekey"), &["nodes/n2.yml:2"]);
+    assert_eq!(model.read("classes/db.yml"), before);
+    model.write("nodes/n2.yml", "");
+    model.ok("secret rekey");
+    assert_eq!(model.ok("render n1 dsn --show-secrets --identity other"), "db://plain-Text-1/x\n");
+}
+
+#[test]
+fn an_editor_changes_a_secret_and_leaves_no_file() {
+    let model = sealed_model();
+    model.write("editor", "sed -i s/1/9/ \"$1\"; echo \"$1\" >edited");
+    let line = format!("VISUAL='sh editor' {KMODEL} secret edit classes/db.yml _param:word");
+    Run::of(model.command("script").args(["-qec", &line, "/dev/null"]), "").exits(0);
+    assert_eq!(model.ok("secret show classes/db.yml _param:word"), "plain-Text-9\n");
+    assert!(!std::path::Path::new(model.read("edited").trim()).parent().unwrap().exists());
+}
+
+/// `tests/stored` holds what each format version wrote. Every later kmodel must open it.
+#[test]
+fn stored_secrets_and_authorities_of_version_1_open() {
+    let model = Sandbox::new(&[]);
+    model.sh(&format!("cp -r '{}'/. .", project("tests/stored/1").display()));
+    assert_eq!(model.ok("render n1 word --show-secrets --identity test-identity"), "stored with version 1\n");
+    model.ok("apply -t n1 --identity test-identity");
+    assert_eq!(model.sh("openssl verify -CAfile out/ca.crt out/n1.crt"), "out/n1.crt: OK\n");
+}
+
+#[test]
+fn the_mask_hides_any_strong_secret_in_its_usual_encodings() {
+    use base64::Engine;
+    let check = |(secret, before, after): (String, String, String)| {
+        let mut mask = kmodel::secret::Mask::default();
+        mask.add(&secret);
+        let text = format!("{before}{secret}{after}");
+        let base64 = base64::prelude::BASE64_STANDARD.encode(&text);
+        prop_assert!(!mask.text(&text).contains(&secret));
+        prop_assert_eq!(mask.text(&base64), kmodel::secret::HIDDEN);
+        let json = serde_json::to_string(&secret).unwrap();
+        prop_assert_eq!(mask.text(&json), "\"********\"");
+        Ok(())
+    };
+    property(200).run(&("[A-Z][!-~é]{9,40}", "[a-z ]{0,5}", "[a-z ]{0,5}"), check).unwrap();
+}
