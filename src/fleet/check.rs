@@ -28,6 +28,7 @@ impl Apply<'_> {
         let mut site = self.site(node, host.facts.grains.clone(), Some(host.link.clone()), self.mine.clone());
         (site.login, site.host) = (host.facts.login.clone(), Some(host.link.clone()));
         let program = self.program(node, &site)?;
+        program.check_host(&site.login).or_ok(())?;
         let folder = match node.parameters.lookup("kmodel:ledger").filter(|folder| !folder.is_null()) {
             Some(folder) => Some(folder.as_str().ok_or_else(|| folder.expected("kmodel:ledger", "a folder"))?),
             None => None,

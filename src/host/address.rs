@@ -48,7 +48,12 @@ impl Address {
             }
             _ => {}
         }
-        Ok(address)
+        match &address.ssh {
+            Some(ssh) if !is_plain_name(&ssh.host) => {
+                Err(Problem::new(format!("`{name}` is no host name")).help("set kmodel:ssh:host"))
+            }
+            _ => Ok(address),
+        }
     }
 
     /// Applies one setting, or returns false if there is none of that name.
@@ -56,10 +61,11 @@ impl Address {
         let wrong = |wanted: &str| Problem::new(format!("the ssh {setting} must be {wanted}")).at(value.span(), "here");
         let text = value.to_text();
         let word = || {
-            let plain = !value.is_container() && !text.is_empty() && !text.starts_with('-');
-            let plain = plain
-                && !text.contains(|c: char| c.is_whitespace() || c.is_control() || "'\"`$\\;&|<>(){}".contains(c));
-            if plain { Ok(text.to_string()) } else { Err(wrong("a plain name")) }
+            if !value.is_container() && is_plain_name(&text) {
+                Ok(text.to_string())
+            } else {
+                Err(wrong("a plain name"))
+            }
         };
         let ssh = self.ssh.get_or_insert_default();
         match setting {
@@ -77,4 +83,11 @@ impl Address {
         }
         Ok(true)
     }
+}
+
+/// ssh hands names to the shell of a `ProxyCommand`.
+fn is_plain_name(name: &str) -> bool {
+    let is_odd =
+        |character: char| character.is_whitespace() || character.is_control() || "'\"`$\\;&|<>(){}".contains(character);
+    !name.is_empty() && !name.starts_with('-') && !name.contains(is_odd)
 }

@@ -1,7 +1,10 @@
 # shellcheck shell=sh disable=SC2154,SC2329,SC2317
 # What every open shell knows. The controller sets k_nonce, which ends a frame, and k_eof.
 # Builtins are preferred throughout: on a run without changes, forks are most of the cost.
-export LC_ALL=C PATH="$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+for k_path in /usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin; do
+    case :$PATH: in *:$k_path:*) ;; *) PATH=$PATH:$k_path ;; esac
+done
+export LC_ALL=C PATH
 # At a lower level, bash takes itself for the login shell and reads ~/.bashrc before each command.
 export SHLVL=1
 umask 022

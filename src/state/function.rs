@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::chunk::Chunk;
 use super::plan::{Plan, Planned};
 use super::{Args, Blob, Site};
+use crate::host::facts::Login;
 use crate::problem::{Problem, nearest};
 
 /// One state with its arguments read.
@@ -14,6 +15,11 @@ pub trait State: Send + Sync {
     /// This has no effect of its own. It is called again whenever more is known about the host,
     /// and never learns whether the run is a dry one.
     fn plan(&self, plan: &mut Plan) -> Planned;
+
+    /// What the host lacks for good, such as systemd. This stops the run before its first change.
+    fn unsupported(&self, _login: &Login) -> Option<&'static str> {
+        None
+    }
 
     /// The files that this state writes, as far as they are known without asking the host.
     /// An error here stops the run before its first change.

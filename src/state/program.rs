@@ -9,6 +9,7 @@ use super::chunk::Chunk;
 use super::conditions::{self, Conditions};
 use super::requisite::{self, KEYWORDS};
 use super::{Args, Blob, Function, Requisite, Site, State, graph, modules};
+use crate::host::facts::Login;
 use crate::problem::{Problem, Problems};
 
 /// One state in a program.
@@ -126,6 +127,15 @@ impl Program {
     /// when it does, as in Salt.
     pub fn check_files(&self, site: &Site) -> Problems {
         self.units.iter().filter(|unit| !unit.is_conditional()).filter_map(|unit| unit.files(site).err()).collect()
+    }
+
+    /// Finds the states that kmodel cannot carry out on this host, of those that are sure to run.
+    pub fn check_host(&self, login: &Login) -> Problems {
+        let problem = |unit: &Unit| {
+            let lack = unit.state.unsupported(login)?;
+            Some(Problem::new(format!("{} cannot run: {lack}", unit.function.name)).at(unit.chunk.span, "this state"))
+        };
+        self.units.iter().filter(|unit| !unit.is_conditional()).filter_map(problem).collect()
     }
 
     /// The positions of the states that run or restart, directly or not, when those at `changed` change.

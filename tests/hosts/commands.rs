@@ -1,8 +1,8 @@
 //! The `cmd` functions, and the guards of all states.
 
-use crate::lab::{Lab, on_debian_and_busybox};
+use crate::lab::{Lab, with_each_shell};
 
-on_debian_and_busybox!(settings_and_guards, scripts_and_reactions, failures_and_retries, unruly_commands_do_no_harm);
+with_each_shell!(settings_and_guards, scripts_and_reactions, failures_and_retries, unruly_commands_do_no_harm);
 
 fn settings_and_guards(lab: &Lab) {
     lab.converges(

@@ -3,11 +3,12 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::lab::{Lab, on_debian_and_busybox};
+use crate::lab::{Lab, with_each_shell};
 
-on_debian_and_busybox!(
+with_each_shell!(
     files_folders_and_links,
     edits,
+    comments_in_a_latin_1_file,
     copies_and_moves,
     recurse_and_clean,
     sources_of_any_size_and_place,
@@ -80,6 +81,17 @@ g:
     assert_eq!(lab.sh(state), expected);
     assert_eq!(lab.repairs(spoil).ids("changed").len(), 7);
     assert_eq!(lab.sh(state), expected);
+}
+
+fn comments_in_a_latin_1_file(lab: &Lab) {
+    let spoil = r"printf 'caf\351\r\non\r\n#off\r\n' >/srv/conf; rm -f /srv/stamp";
+    lab.sh(spoil);
+    lab.converges(
+        "a: {file.comment: [name: /srv/conf, regex: ^on$]}\nb: {file.uncomment: [name: /srv/conf, regex: 'off']}\n\
+         /srv/stamp: {file.touch: [onchanges: [a]]}",
+    );
+    assert_eq!(lab.repairs(spoil).ids("changed").len(), 3);
+    lab.sh(r"printf 'caf\351\r\n#on\r\noff\r\n' | cmp - /srv/conf");
 }
 
 fn copies_and_moves(lab: &Lab) {

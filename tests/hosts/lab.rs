@@ -38,18 +38,21 @@ pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     }
 }
 
-/// Makes two tests of each function that takes a lab: one on Debian, and one with only busybox.
-macro_rules! on_debian_and_busybox {
+/// Makes tests of each function that takes a lab: on Debian, with only busybox, and with bash as `sh`.
+macro_rules! with_each_shell {
     ($($test:ident),* $(,)?) => {
         mod debian {
             $(#[test] fn $test() { super::$test(&super::Lab::new(1)) })*
+        }
+        mod bash {
+            $(#[test] #[ignore = "long"] fn $test() { super::$test(&super::Lab::with_bash()) })*
         }
         mod busybox {
             $(#[test] fn $test() { super::$test(&super::Lab::with_busybox()) })*
         }
     };
 }
-pub(crate) use on_debian_and_busybox;
+pub(crate) use with_each_shell;
 
 /// How a command ended.
 pub struct Ran {
@@ -114,13 +117,26 @@ impl Ran {
 impl Lab {
     /// Hosts that run only sshd.
     pub fn new(hosts: usize) -> Self {
-        Self::start(hosts, None)
+        Self::start(hosts, None, "")
     }
 
     pub fn with_systemd(hosts: usize) -> Self {
-        let lab = Self::start(hosts, Some("--systemd"));
+        let lab = Self::start(hosts, Some("--systemd"), "");
         lab.hosts.iter().for_each(|host| _ = lab.sh_on(host, "systemctl is-system-running --wait || :"));
         lab
+    }
+
+    /// One host whose `sh` is bash, as in the Red Hat family.
+    pub fn with_bash() -> Self {
+        let lab = Self::new(1);
+        lab.sh("ln -sf bash /bin/sh");
+        lab
+    }
+
+    /// One host from an image that also has these Debian packages. Making the image takes minutes.
+    pub fn with_packages(packages: &str) -> Self {
+        Ran::from(Command::new(FLEET).arg("image").env("FLEET_ADD", packages).output().unwrap()).exits(0);
+        Self::start(1, None, packages)
     }
 
     /// One host on which sshd and busybox are the only programs.
@@ -148,13 +164,13 @@ impl Lab {
         server
     }
 
-    fn start(count: usize, init: Option<&str>) -> Self {
+    fn start(count: usize, init: Option<&str>, packages: &str) -> Self {
         let folder = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o755)).tempdir().unwrap();
         let lab = Self { folder, hosts: (1..=count).map(|number| format!("host{number:03}")).collect() };
         ["share", "tmp"].iter().for_each(|name| fs::create_dir(lab.path(name)).unwrap());
         let mut up = Command::new(FLEET);
         up.args(["up", &count.to_string()]).arg(lab.path("fleet")).args(init).env("FLEET_SHARE", lab.path("share"));
-        Ran::from(up.output().unwrap()).exits(0);
+        Ran::from(up.env("FLEET_ADD", packages).output().unwrap()).exits(0);
         lab.write("classes/base.yml", "applications: [main]\n");
         lab.hosts.iter().for_each(|host| lab.write(&format!("nodes/{host}.yml"), "classes: [base]\n"));
         lab

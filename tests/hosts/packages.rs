@@ -84,3 +84,24 @@ fn a_signed_repository_is_set_up_with_its_key_and_taken_out() {
     lab.converges(&format!("deb http://10.77.0.1:8000/debs ./: {{pkgrepo.managed: [{served}]}}"));
     assert_eq!(lab.sh("cat /etc/apt/trusted.gpg.d/kmodel-* | grep -aoE '(own|other)@'; apt-get -y --reinstall install demo-lib >&2"), "own@");
 }
+
+#[test]
+#[ignore = "long"]
+fn dnf_installs_upgrades_and_removes() {
+    let lab = Lab::with_packages("dnf");
+    lab.sh(r"rm /usr/bin/apt-get; ln -sf bash /bin/sh; mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 9 >/etc/dnf/vars/releasever");
+    for (name, version) in [("demo-app", 1), ("demo-app", 2), ("demo-file", 1)] {
+        lab.write("demo.spec", format!("Name: {name}\nVersion: {version}\nRelease: 1\nSummary: -\nLicense: MIT\nBuildArch: noarch\n%description\n%files\n"));
+        lab.on_hub(r#"rpmbuild -bb -D "_topdir $PWD/rpm" -D "_dbpath $PWD/rpm/db" -D "_rpmdir $PWD/share" demo.spec; createrepo_c share/noarch"#);
+    }
+    let versions = "rpm -qa | sort";
+    lab.converges("demo: {pkgrepo.managed: [humanname: Demo, baseurl: 'file:///mnt/noarch', gpgcheck: false]}");
+    lab.repairs("sed -i s/enabled=1/enabled=0/ /etc/yum.repos.d/demo.repo");
+    lab.converges("demo-app: {pkg.installed: [version: 1-1]}\nf: {pkg.installed: [sources: [demo-file: /mnt/noarch/demo-file-1-1.noarch.rpm]]}");
+    lab.repairs("dnf -y upgrade demo-app");
+    assert_eq!(lab.sh(versions), "demo-app-1-1.noarch\ndemo-file-1-1.noarch");
+    lab.converges("demo-app: pkg.latest\ndemo-file: pkg.removed");
+    assert_eq!(lab.sh(versions), "demo-app-2-1.noarch");
+    lab.converges("demo: pkgrepo.absent");
+    assert_eq!(lab.sh("ls /etc/yum.repos.d"), "");
+}

@@ -34,6 +34,7 @@ fn stages_and_class_limits_order_a_rollout() {
     lab.write("classes/etcd.yml", "parameters: {kmodel: {rollout: {stage: etcd, batch: 1}}}");
     ["4", "5"].iter().for_each(|number| lab.write(&format!("nodes/host00{number}.yml"), "classes: [base, etcd]"));
     assert_eq!(batches(&lab, &["--batch", "2"]), ["4", "5", "3", "12"]);
+    lab.apply(&["--dry-run"]).exits(0).says("a real run's batch 2 of 4, stage etcd: host005");
     assert_eq!(batches(&lab, &["--all-at-once"]), ["12345"]);
     lab.apply(&["--shard", "1/2"]).exits(2).says("shards do not wait");
     lab.write("classes/etcd.yml", "parameters: {kmodel: {rollout: {stage: ectd}}}");

@@ -9,7 +9,7 @@ const OUTCOME: &str = "
 find /srv /home /etc/apt/sources.list.d -printf '%p %y %m %u %g %l\n' | sort
 find /srv /etc/apt/sources.list.d -type f | sort | xargs tail -v -n +1
 cat /etc/passwd /etc/group; grep -E '^(ann|bob)' /etc/shadow; dpkg-query -Wf '${Package} ${Version} ${Status}\n' 'demo-*'
-systemctl show -p Id,ActiveState,UnitFileState app idle cron
+systemctl show -p Id,ActiveState,UnitFileState app idle cron unwanted
 ";
 /// Applied as it is, and then again with the drift of the second part.
 const ROUNDS: [&str; 2] =

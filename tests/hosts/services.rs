@@ -44,6 +44,10 @@ fn a_service_is_started_restarted_reloaded_and_stopped() {
     assert_eq!(lab.sh(STATUS), "inactive\nenabled");
     lab.converges("app: service.disabled");
     lab.repairs("systemctl enable app");
+    lab.converges("cron: service.masked");
+    lab.repairs("systemctl unmask cron");
+    lab.converges("cron: service.unmasked");
+    lab.repairs("systemctl mask cron");
     lab.states("none: service.running");
     lab.as_foretold(1).says("there is no service none");
 }
@@ -56,9 +60,17 @@ fn a_restart_is_owed_until_it_has_happened() {
         &watching("b", "").replace("app: {", "ends the run: {test.fail_without_changes: [failhard: true]}\napp: {"),
     );
     assert_eq!(lab.apply(&[]).exits(1).ids("not_run"), ["app"]);
-    assert_eq!(lab.converges(&watching("b", "")).ids("changed"), ["app"]);
+    assert_eq!(lab.converges(&watching("b", "")).says("an earlier run made a change").ids("changed"), ["app"]);
     assert_eq!(lab.sh("cat /srv/log"), "start a\nstart b");
 
     lab.states(&watching("c", "").replace("/bin/sh -c 'echo start", "/bin/false 'echo start"));
     lab.apply(&[]).exits(1).says("status=1/FAILURE");
+}
+
+#[test]
+fn a_host_without_systemd_is_refused_before_any_change() {
+    let lab = Lab::new(1);
+    lab.states("/srv/a: file.managed\napp: service.running");
+    lab.apply(&[]).exits(1).says("states/main.sls:2").says("does not run systemd");
+    assert_eq!(lab.sh("ls /srv"), "");
 }

@@ -108,7 +108,9 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         Format::Json => ui.print(&(serde_json::to_string_pretty(&report).map_err(std::io::Error::from)? + "\n")),
         Format::Events => Ok(()),
     };
-    if !args.dry_run {
+    if args.dry_run {
+        progress.foretell(&rollout.batches(), &names);
+    } else {
         args.offer_retry(context, workspace, &report, &sls, &mask);
     }
     let may_change = report.nodes.values().any(|node| node.summary.changed + node.summary.unknown > 0);

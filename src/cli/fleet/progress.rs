@@ -7,6 +7,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::summary::{counts, node_list, printable};
 use crate::cli::Ui;
 use crate::fleet::report::Event;
+use crate::fleet::rollout::Batch;
+use crate::value::Text;
 
 pub struct Progress<'a> {
     ui: &'a Ui,
@@ -31,6 +33,22 @@ impl<'a> Progress<'a> {
         self.bar.suspend(write);
     }
 
+    fn batch_line(&self, number: usize, of: usize, stage: Option<&str>, nodes: &[&str]) -> String {
+        let stage = stage.map(|name| format!(", stage {name}")).unwrap_or_default();
+        format!("batch {number} of {of}{stage}: {}", node_list(nodes, self.nodes))
+    }
+
+    /// Lists the batches that a real run would take, if there are several.
+    pub fn foretell(&self, batches: &[Batch], names: &[Text]) {
+        for (number, batch) in (1..).zip(batches).filter(|_| batches.len() > 1) {
+            let nodes: Vec<_> = batch.nodes.iter().map(|index| names[*index].as_str()).collect();
+            self.ui.say(format_args!(
+                "a real run's {}",
+                self.batch_line(number, batches.len(), batch.stage.as_deref(), &nodes)
+            ));
+        }
+    }
+
     pub fn show(&self, event: &Event) {
         let say = |line: String| self.aside(|| self.ui.say(printable(&line)));
         match event {
@@ -38,10 +56,7 @@ impl<'a> Progress<'a> {
                 self.bar.inc_length(*states as u64);
                 self.bar.set_message(format!("{node}: checked"));
             }
-            Event::Batch { number, of: of @ 2.., stage, nodes } => {
-                let stage = stage.map(|name| format!(", stage {name}")).unwrap_or_default();
-                say(format!("batch {number} of {of}{stage}: {}", node_list(nodes, self.nodes)));
-            }
+            Event::Batch { number, of: of @ 2.., stage, nodes } => say(self.batch_line(*number, *of, *stage, nodes)),
             Event::Acting { node, id } => self.bar.set_message(printable(&format!("{node}: {id}"))),
             Event::State { .. } => self.bar.inc(1),
             Event::HealthCheck { node } => self.bar.set_message(format!("{node}: health check")),

@@ -4,7 +4,7 @@ use serde_json::json;
 use super::Reach;
 use super::summary::{Page, Tone};
 use crate::cli::{Context, Outcome};
-use crate::host::{Command, Output, quote_all};
+use crate::host::{Command, HostError, Output, quote_all};
 
 /// How much of one host's output is kept.
 const OUTPUT_LIMIT: usize = 4 << 20;
@@ -43,6 +43,9 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let masked = |text: String| visits.mask.text(&text).into_owned();
     let answers = visits.results.iter().map(|(name, result)| match result {
         Ok(output) => (name.as_str(), Some(output.status), masked(output.text())),
+        Err(error @ (HostError::Lost(_) | HostError::Silent)) => {
+            (name.as_str(), None, masked(format!("{error}; the command may have run")))
+        }
         Err(error) => (name.as_str(), None, masked(error.to_string())),
     });
     if args.output == Format::Json {

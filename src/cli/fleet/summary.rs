@@ -9,6 +9,8 @@ use crate::state::Status;
 
 /// More nodes than this are counted in a heading, not named.
 const NODES_NAMED: usize = 8;
+/// How many further lines of a node's error stand under its summary.
+const ERROR_LINES: usize = 5;
 
 #[derive(Clone, Copy)]
 pub enum Tone {
@@ -127,7 +129,7 @@ pub fn page(report: &Report, colour: bool) -> String {
             other => (other.word(), Tone::Bad),
         };
         page.line(0, tone, format!("{name:width$}  {word:12}  {}", counts(&node.summary, report.dry_run)).trim_end());
-        let further = node.summary.error.iter().flat_map(|error| error.lines().skip(1));
+        let further = node.summary.error.iter().flat_map(|error| error.lines().skip(1).take(ERROR_LINES));
         further.for_each(|line| page.line(width + 16, tone, line));
     }
     if let Some(reason) = &report.stopped {

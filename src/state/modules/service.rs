@@ -1,6 +1,8 @@
 //! Services, on systemd.
 
+use crate::host::facts::Login;
 use crate::host::{capture, quote};
+use crate::problem::Problem;
 use crate::state::plan::{Effect, Plan, Planned, fail};
 use crate::state::{Args, Function, Parameter, Parsed, State};
 
@@ -35,6 +37,8 @@ pub const FUNCTIONS: &[Function] = &[
         .reacts(),
     Function::new("service.enabled", "A service starts at boot.", |args| read(args, None, Some(true))).takes(&[UNMASK]).lenient(),
     Function::new("service.disabled", "A service does not start at boot.", |args| read(args, None, Some(false))).lenient(),
+    Function::new("service.masked", "A service cannot be started.", |args| read_masking(args, true)).lacks("runtime"),
+    Function::new("service.unmasked", "A service is not masked.", |args| read_masking(args, false)).lacks("runtime"),
 ];
 
 const UNIT_FOLDERS: [&str; 4] =
@@ -48,6 +52,7 @@ struct Service {
     unit: String,
     running: Option<bool>,
     enabled: Option<bool>,
+    masked: Option<bool>,
     /// The verb that answers a watched change.
     reaction: &'static str,
     unmask: Option<&'static str>,
@@ -56,6 +61,14 @@ struct Service {
 }
 
 fn read(args: &Args, running: Option<bool>, enabled: Option<bool>) -> Parsed {
+    Ok(Box::new(Service { running, enabled, ..service(args)? }))
+}
+
+fn read_masking(args: &Args, masked: bool) -> Parsed {
+    Ok(Box::new(Service { masked: Some(masked), ..service(args)? }))
+}
+
+fn service(args: &Args) -> Result<Service, Problem> {
     let name = args.word("name", args.name())?;
     if name.contains(['*', '?', '[', '/']) {
         return Err(args.wrong("name", "must name one unit"));
@@ -66,11 +79,12 @@ fn read(args: &Args, running: Option<bool>, enabled: Option<bool>) -> Parsed {
         (true, false) => "reload",
         (false, _) => "restart",
     };
-    Ok(Box::new(Service {
+    Ok(Service {
         unit: if has_type { name.clone() } else { format!("{name}.service") },
         name,
-        running,
-        enabled,
+        running: None,
+        enabled: None,
+        masked: None,
         reaction,
         unmask: args
             .flag("unmask", false)?
@@ -78,7 +92,7 @@ fn read(args: &Args, running: Option<bool>, enabled: Option<bool>) -> Parsed {
             .or(args.flag("unmask_runtime", false)?.then_some("unmask --runtime")),
         delay: args.number::<f64>("init_delay")?.filter(|seconds| *seconds > 0.0),
         blocks: !args.flag("no_block", false)?,
-    }))
+    })
 }
 
 /// What systemd says of a unit, as `NAME=value` lines. The first of a name counts.
@@ -149,14 +163,20 @@ impl Service {
 }
 
 impl State for Service {
+    fn unsupported(&self, login: &Login) -> Option<&'static str> {
+        (!login.systemd).then_some("the host does not run systemd, the only service manager that kmodel knows")
+    }
+
     fn plan(&self, plan: &mut Plan) -> Planned {
-        if !plan.login().systemd {
-            return fail("the host does not run systemd, the only service manager that kmodel knows");
-        }
         let unit = self.look(plan)?;
+        match (self.masked, unit.is("LoadState", &["masked"])) {
+            (Some(true), false) => self.systemctl(plan, "mask", false, "LoadState=masked\nUnitFileState=masked"),
+            (Some(false), true) => self.systemctl(plan, "unmask", false, ""),
+            _ => {}
+        }
         let is_wanted = self.running == Some(true) || self.enabled == Some(true);
         let is_unknown = unit.is("LoadState", &["not-found"]);
-        if is_unknown && !self.has_unit_file(plan)? {
+        if is_unknown && self.masked.is_none() && !self.has_unit_file(plan)? {
             if plan.may_yet_appear() {
                 plan.doubt(format!(
                     "there is no service {} yet; an earlier package may bring it, and start it",

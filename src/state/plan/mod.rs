@@ -8,6 +8,7 @@
 mod accounts;
 mod look;
 mod shadow;
+mod text;
 mod write;
 
 use std::path::Path;

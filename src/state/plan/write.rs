@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::look::QUICK_TO_SUM;
 use super::shadow::{Contents, Node, Owner};
-use super::{Action, Effect, Plan, Planned, fail};
+use super::{Action, Effect, Plan, Planned, fail, text};
 use crate::host::probe::{Kind, Stat};
 use crate::host::{Command, print_bytes, quote_path};
 use crate::state::blob::{Place, SMALL};
@@ -153,12 +153,16 @@ impl Plan<'_, '_> {
     ) -> Planned<bool> {
         let path = path.as_ref();
         self.expect_file(path);
-        let old = self.read_text(path)?;
+        let old = self
+            .read(path)?
+            .map(|bytes| text::decode(&bytes))
+            .map(|text| text.ok_or_else(|| format!("{} is not text", path.display())))
+            .transpose()?;
         if old.is_none() && self.may_yet_appear() {
             self.doubt(format!("{} does not exist yet; an earlier package or command may create it", path.display()));
         }
         let new = edit(old.as_deref().unwrap_or_default())?;
-        if old.is_none() && new.is_empty() { Ok(false) } else { self.write(path, new, options) }
+        if old.is_none() && new.is_empty() { Ok(false) } else { self.write(path, text::encode(&new), options) }
     }
 
     /// Sends contents to a private temporary file for one script, which finds its path in `$k_tmp`.

@@ -113,7 +113,9 @@ impl<'a> Pass<'a> {
             Err(Halt::Wait) => (Outcome::default(), None),
             Err(Halt::Later) if self.world.has_steps && (guard.is_none() || self.world.has_actions) => return false,
             Err(_) if guard.is_some() => (Outcome::default(), Some(self.undecided(position, guard))),
-            Err(Halt::Later) => unreachable!("nothing comes before the first state of a pass"),
+            Err(Halt::Later) => {
+                (Outcome::new(Status::Failed, "it waits for an action that no state has planned"), None)
+            }
             Err(Halt::Broken(reason)) => (Outcome::new(Status::Failed, reason), None),
             Err(Halt::Fail(reason)) => (self.failure(reason), None),
             Ok(Verdict::Settled(outcome)) => (outcome, None),
@@ -165,6 +167,7 @@ impl<'a> Pass<'a> {
         } else if guard.map(|guard| plan.probe(&guard)).transpose()?.is_some_and(|answer| !answer.succeeded()) {
             plan.comment(GUARD_SAID_NO);
         } else {
+            unit.state.unsupported(plan.login()).map_or(Ok(()), |lack| Err(Halt::Broken(lack.into())))?;
             unit.state.plan(&mut plan)?;
             if plan.has_changed() && self.run.dry {
                 unit.conditions.creates.iter().for_each(|path| plan.unsettle(path));
@@ -221,7 +224,10 @@ impl<'a> Pass<'a> {
         let changed = !draft.actions.is_empty();
         let status = if changed { Status::Changed } else { Status::Unchanged };
         let doubt = self.run.dry.then(|| self.doubt(unit, &draft)).flatten();
-        let outcome = Outcome { changed, changes: draft.changes, ..Outcome::new(status, draft.comment) };
+        let is_late = changed && draft.comment.is_empty() && self.run.is_owed(position);
+        let comment =
+            if is_late { "an earlier run made a change that this had yet to answer".into() } else { draft.comment };
+        let outcome = Outcome { changed, changes: draft.changes, ..Outcome::new(status, comment) };
         if self.run.dry {
             self.world.foreseen = self.world.foreseen.max(draft.effect);
             self.after_command.push(draft.effect == Effect::Arbitrary || self.follows_command(unit));

@@ -83,6 +83,7 @@ several:
         port 22
           debug yes
         old
+        comment me
 
 replace:
   file.replace:
@@ -118,6 +119,21 @@ prepend:
   file.prepend:
     - name: /srv/edited
     - text: first
+
+comment:
+  file.comment:
+    - name: /srv/edited
+    - regex: ^comment me$
+
+uncomment:
+  file.uncomment:
+    - name: /srv/bob/.bashrc
+    - regex: force_color_prompt
+    - backup: false
+
+/srv/touched/file:
+  file.touch:
+    - makedirs: true
 
 block:
   file.blockreplace:

@@ -11,6 +11,8 @@ idle:
     - require:
       - /etc/systemd/system/idle.service
 
+unwanted: service.masked
+
 cron:
   service.dead:
     - enable: false

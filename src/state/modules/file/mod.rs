@@ -2,6 +2,7 @@
 
 mod append;
 mod block;
+mod comment;
 pub mod content;
 mod directory;
 mod line;
@@ -22,6 +23,8 @@ pub const FUNCTIONS: &[Function] = &[
     append::APPEND,
     append::PREPEND,
     block::BLOCKREPLACE,
+    comment::COMMENT,
+    comment::UNCOMMENT,
     directory::DIRECTORY,
     line::LINE,
     managed::MANAGED,
@@ -31,6 +34,7 @@ pub const FUNCTIONS: &[Function] = &[
     paths::EXISTS,
     paths::MISSING,
     paths::RENAME,
+    paths::TOUCH,
     recurse::RECURSE,
     replace::REPLACE,
     symlink::SYMLINK,

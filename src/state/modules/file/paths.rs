@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::{MAKEDIRS, OWNER, parents, permissions};
 use crate::host::probe::Kind;
-use crate::state::plan::{Permissions, Plan, Planned, WriteOptions, fail};
+use crate::host::quote_path;
+use crate::state::plan::{Effect, Permissions, Plan, Planned, WriteOptions, fail};
 use crate::state::{Args, Function, Parameter, Parsed, State};
 
 const SOURCE: &[Parameter] = &[("source", "A path on the host."), ("force", "Whether to replace what is at `name`.")];
@@ -50,6 +51,28 @@ pub const RENAME: Function = Function::new("file.rename", "Moves `source` to `na
 })
 .takes(&[SOURCE, MAKEDIRS])
 .lenient();
+
+pub const TOUCH: Function =
+    Function::new("file.touch", "Creates an empty file, or renews a file's time. It changes on every run.", |args| {
+        Ok(Box::new(Touch(args.name_path()?, args.flag("makedirs", false)?.then(Permissions::default))))
+    })
+    .takes(&[MAKEDIRS])
+    .lacks("atime mtime");
+
+/// With the permissions of the parents to make.
+struct Touch(PathBuf, Option<Permissions>);
+
+impl State for Touch {
+    fn plan(&self, plan: &mut Plan) -> Planned {
+        if plan.stat(&self.0)?.is_none() {
+            return plan
+                .write(&self.0, "", &WriteOptions { parents: self.1.clone(), ..WriteOptions::default() })
+                .map(drop);
+        }
+        plan.act(format!("touch {}", self.0.display()), format!("touch -- {}", quote_path(&self.0)), Effect::Contained);
+        Ok(())
+    }
+}
 
 struct Absent(PathBuf);
 

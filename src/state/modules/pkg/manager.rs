@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::host::facts::Login;
 use crate::host::{capture, quote, quote_all};
 use crate::state::plan::{Plan, Planned, fail};
 
@@ -39,10 +40,14 @@ const APT: &str = "DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none 
 const APT_SIMULATION: &str = "apt-get -s -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dir::Log::Planner=";
 
 impl Manager {
-    pub fn of_host(plan: &Plan) -> Planned<Self> {
+    pub fn of(login: &Login) -> Result<Self, &'static str> {
         let all = [("apt-get", Self::Apt), ("dnf", Self::Dnf("dnf")), ("yum", Self::Dnf("yum")), ("apk", Self::Apk)];
-        let found = all.into_iter().find(|(program, _)| plan.login().has(program));
-        found.map_or_else(|| fail("the host has none of apt, dnf, yum and apk"), |(_, manager)| Ok(manager))
+        let found = all.into_iter().find(|(program, _)| login.has(program));
+        found.map(|(_, manager)| manager).ok_or("the host has none of apt, dnf, yum and apk")
+    }
+
+    pub fn of_host(plan: &Plan) -> Planned<Self> {
+        Self::of(plan.login()).or_else(fail)
     }
 
     /// A script that lists what is installed, for [`Self::parse`].

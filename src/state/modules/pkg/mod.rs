@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 pub use self::manager::Manager;
 use self::manager::{Options, Package, Packages};
 use super::file::content::Content;
+use crate::host::facts::Login;
 use crate::host::{HostError, Shell, capture, quote_all};
 use crate::problem::Problem;
 use crate::state::plan::{Effect, Plan, Planned, Talked, fail};
@@ -300,6 +301,15 @@ impl Install {
 }
 
 impl State for Install {
+    fn unsupported(&self, login: &Login) -> Option<&'static str> {
+        match Manager::of(login) {
+            Ok(manager) => {
+                (self.hold == Some(true) && manager != Manager::Apt).then_some("`hold` is implemented only for apt")
+            }
+            Err(lack) => Some(lack),
+        }
+    }
+
     fn plan(&self, plan: &mut Plan) -> Planned {
         let system = System::of(plan)?;
         let names = || self.wanted.iter().map(|package| &package.name).chain(self.files.iter().map(|(name, _)| name));
@@ -337,9 +347,7 @@ impl State for Install {
                 .map(|(name, _)| name.as_str())
                 .collect();
             let verb = if hold { "hold" } else { "unhold" };
-            if !names.is_empty() && system.manager != Manager::Apt {
-                return fail("`hold` is implemented only for apt");
-            } else if !names.is_empty() {
+            if !names.is_empty() {
                 plan.act(
                     format!("{verb} {}", names.join(", ")),
                     capture(&format!("apt-mark {verb} -- {} >/dev/null", quote_all(&names))),
@@ -357,6 +365,10 @@ struct Remove {
 }
 
 impl State for Remove {
+    fn unsupported(&self, login: &Login) -> Option<&'static str> {
+        Manager::of(login).err()
+    }
+
     fn plan(&self, plan: &mut Plan) -> Planned {
         let system = System::of(plan)?;
         let found = system.look(plan, self.wanted.iter().map(|package| &package.name))?;

@@ -10,6 +10,7 @@ use crate::state::{Args, Parameter};
 
 const MAIN_LIST: &str = "/etc/apt/sources.list";
 const LIST_FOLDER: &str = "/etc/apt/sources.list.d";
+pub const NO_LINE: &str = "for apt the name must be a line such as `deb https://example.org/debian stable main`";
 
 pub const PARAMETERS: &[Parameter] = &[
     ("file", "apt: the `.list` or `.sources` file for a new repository (`/etc/apt/sources.list`)."),
@@ -218,11 +219,13 @@ impl List {
     }
 }
 
+pub fn is_no_line(name: &str) -> bool {
+    Source::of_line(name).is_none()
+}
+
 fn wanted(repository: &Repository) -> Planned<Source> {
     let settings = &repository.apt;
-    let Some(mut source) = Source::of_line(&repository.name) else {
-        return fail("for apt the name must be a line such as `deb https://example.org/debian stable main`");
-    };
+    let Some(mut source) = Source::of_line(&repository.name) else { return fail(NO_LINE) };
     source.enabled = repository.enabled;
     source.suite = settings.suite.clone().unwrap_or(source.suite);
     if let Some(components) = &settings.components {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use self::key::Key;
 use super::pkg::Manager;
 use super::system::{edit_lines, ini, one_line};
+use crate::host::facts::Login;
 use crate::host::probe::Kind;
 use crate::problem::Problem;
 use crate::state::plan::{Effect, Plan, Planned, WriteOptions, fail};
@@ -154,9 +155,6 @@ impl Repository {
     }
 
     fn plan_apk(&self, plan: &mut Plan) -> Planned {
-        if !self.keys.is_empty() {
-            return fail("keys are implemented only for apt; put apk's in /etc/apk/keys with file.managed");
-        }
         let is_it = |line: &String| line.trim_start_matches('#').trim() == self.name;
         let wanted = format!("{}{}", if self.enabled { "" } else { "#" }, self.name);
         let change = |lines: &mut Vec<String>| match lines.iter().position(is_it) {
@@ -169,6 +167,15 @@ impl Repository {
 }
 
 impl State for Repository {
+    fn unsupported(&self, login: &Login) -> Option<&'static str> {
+        match Manager::of(login) {
+            Ok(Manager::Apt) => apt::is_no_line(&self.name).then_some(apt::NO_LINE),
+            Ok(_) => (!self.keys.is_empty())
+                .then_some("keys are implemented only for apt; dnf has `gpgkey`, and apk /etc/apk/keys"),
+            Err(lack) => Some(lack),
+        }
+    }
+
     fn plan(&self, plan: &mut Plan) -> Planned {
         let manager = Manager::of_host(plan)?;
         match manager {
