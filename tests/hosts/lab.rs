@@ -14,6 +14,11 @@ use tempfile::TempDir;
 pub const FLEET: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fleet");
 pub const FIRST: &str = "host001";
 
+/// The long tests measure a release build.
+pub fn binary() -> String {
+    std::env::var("KMODEL_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_kmodel").to_owned())
+}
+
 /// Its nodes are `host001` and so on. Each has the class `base`, whose application is `states/main.sls`.
 pub struct Lab {
     folder: TempDir,
@@ -204,7 +209,7 @@ impl Lab {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.on_network(env!("CARGO_BIN_EXE_kmodel"));
+        let mut command = self.on_network(&binary());
         command
             .args(["--ssh-config", "fleet/ssh_config.direct"])
             .args(arguments)

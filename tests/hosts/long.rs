@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::lab::{FIRST, Lab, Ran, eventually};
+use crate::lab::{Background, FIRST, Lab, Ran, binary, eventually};
 
 /// So many hundreds of states: templated files, folders, links, guarded commands, users and packages.
 fn workload(lab: &Lab, hundreds: usize) {
@@ -57,7 +57,7 @@ fn watch_memory(lab: &Lab, mut run: Child) -> (usize, usize) {
 fn start_with_few_files(lab: &Lab, options: &str) -> Child {
     let script =
         format!("ulimit -n 1024; exec \"$0\" --ssh-config fleet/ssh_config.direct apply -t '*' {options} >report 2>&1");
-    lab.on_network("sh").args(["-c", &script, env!("CARGO_BIN_EXE_kmodel")]).spawn().unwrap()
+    lab.on_network("sh").args(["-c", &script, &binary()]).spawn().unwrap()
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn timings(hundreds: usize, delayed: bool) -> ([f64; 3], [u64; 2]) {
         );
         let start = |program, arguments: &[&str]| {
             let mut command = lab.on_network(program);
-            crate::lab::Background(command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap())
+            Background(command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap())
         };
         let socket = lab.path("switch").display().to_string();
         let switch = start("vde_switch", &["--hub", "--tap", "a", "--sock", &socket]);
