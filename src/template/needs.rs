@@ -11,18 +11,17 @@ use crate::source::Span;
 pub fn missing_from(templates: &Templates, formula: &str) -> Vec<Problem> {
     let roots = &templates.roots;
     let below = roots.files_under(formula).unwrap_or_default().into_iter().map(|path| format!("{formula}/{path}"));
+    let paths = below.chain([format!("{formula}.sls")]);
+    let files: Vec<_> = paths.filter_map(|path| Some((roots.source(&path).ok()??, path))).collect();
+    // Only a state tells which engine a managed file is for, and Tera has filters of its own.
+    let uses_tera = files.iter().any(|(source, path)| path.ends_with(".sls") && source.text.contains("template: tera"));
     let mut problems = Vec::new();
-    for path in below.chain([format!("{formula}.sls")]) {
-        // A file that is not valid Jinja is either no template or fails by itself when it is used.
-        let Ok(Some(source)) = roots.source(&path) else { continue };
+    for (source, path) in files {
+        let is_surely_jinja = path.ends_with(".sls") || path.ends_with(".jinja") || source.text.contains("salt[");
+        let could_be_jinja = is_surely_jinja || (!uses_tera && !path.ends_with(".tera") && source.text.contains("{%"));
         let is_jinja = Pipeline::of(source.text, "jinja").is_ok_and(|pipeline| pipeline.engine == Some(Engine::Jinja));
-        let could_matter = path.ends_with(".sls")
-            || path.ends_with(".jinja")
-            || source.text.contains("salt[")
-            || source.text.contains("{%");
-        if let Some(Ok(prepared)) =
-            (is_jinja && could_matter && !path.ends_with(".tera")).then(|| templates.jinja.prepare(source, None))
-        {
+        // A file that is not valid Jinja is either no template or fails by itself when it is used.
+        if let Some(Ok(prepared)) = (could_be_jinja && is_jinja).then(|| templates.jinja.prepare(source, None)) {
             problems.extend(prepared.uses().filter_map(|(is_filter, name, span)| lack(roots, is_filter, name, span)));
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use fastrand::Rng;
 
 use crate::states::{model, show};
-use crate::support::{Run, assert_mentions};
+use crate::support::{Run, Sandbox, assert_hides, assert_mentions};
 
 /// What each template renders to as a managed file, or null where that fails.
 fn rendered(engine: &str, parameters: &str, templates: &[String]) -> Vec<serde_json::Value> {
@@ -195,6 +195,22 @@ fn tera_has_the_same_calls_and_filters() {
             ("{{ 'a1' | regex_replace(rgx='[0-9]', val='<>') }} {{ pkg_version_cmp(args=['1.10', '1.9']) }}", "a<> 1"),
         ],
     );
+}
+
+#[test]
+fn lint_finds_what_jinja_files_lack_in_any_branch_and_leaves_tera_files_alone() {
+    let sandbox = Sandbox::new(&[
+        ("nodes/n.yml", "applications: [old, new]"),
+        ("classes/none.yml", ""),
+        ("states/old/init.sls", "/a: {file.managed: [source: 'salt://old/a', template: jinja]}"),
+        ("states/old/a", "{% if false %}{{ 1|json_query }}{{ salt['sdb.get']('x') }}{% endif %}"),
+        ("states/new/init.sls", "/b: {file.managed: [source: 'salt://new/b', template: tera]}"),
+        ("states/new/b", "{% if false %}{{ pillar | keys }}{% endif %}"),
+    ]);
+    let run = sandbox.run("lint");
+    let report = run.stdout + &run.stderr;
+    assert_mentions(&report, &["json_query", "sdb.get"]);
+    assert_hides(&report, &["keys"]);
 }
 
 #[test]
