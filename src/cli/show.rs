@@ -9,7 +9,7 @@ use crate::facts_store::read_grains;
 use crate::fleet::Host;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
-use crate::secret::{HIDDEN, Mask};
+use crate::secret::{HIDDEN, Mask, Unsealer};
 use crate::source::Span;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
@@ -50,15 +50,19 @@ impl Context {
 pub fn run(context: &Context, args: &Args) -> Outcome {
     let workspace = context.workspace()?;
     let model = &workspace.model;
-    let node = model.render(&args.node)?;
+    let (mut node, templates) = (model.render(&args.node)?, context.templates(model)?);
     let mut mask = Mask::new(context.options.show_secrets);
-    mask.learn(&node.parameters);
+    // Otherwise encrypted values pass through the templates as they are, and no key is needed.
+    if context.options.show_secrets {
+        Unsealer::new(&context.keyring).for_states(templates.roots(), true).node(&mut node, &mut mask)?;
+    }
+    mask.learn_node(&node);
     context.ui.hide(mask.clone());
     context.ui.report(node.warnings.iter());
 
     let given = args.facts.as_deref().map(read_grains).transpose()?;
     let known = given.clone().or_else(|| workspace.facts().load(&node.name));
-    let view = View { args, model, node: &node, templates: context.templates(model)?, context };
+    let view = View { args, model, node: &node, templates, context };
     let offline = known.filter(|_| given.is_some() || args.offline).map(|grains| {
         let (name, own) = (node.name.clone(), grains.clone());
         let mine = ModelMine::new(model, move |peer| {
