@@ -79,11 +79,7 @@ impl Roots {
         }
         let found = self.holders(path, Kind::File)?.next().map(|(tree, path)| tree.source(&path)).transpose()?;
         let found = found.map(|source| {
-            if source.text.contains('\r') {
-                Source::register(source.name, source.text.replace("\r\n", "\n"))
-            } else {
-                source
-            }
+            if source.text.contains('\r') { Source::register(source.name, unix_line_ends(source.text)) } else { source }
         });
         self.sources.write().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), found);
         Ok(found)
@@ -121,6 +117,11 @@ impl Roots {
         };
         self.sls_names.get_or_init(list).as_deref().map_err(Problem::clone)
     }
+}
+
+/// Jinja2 and YAML take a carriage return for a line end too.
+pub fn unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Python's `os.path.normpath`.

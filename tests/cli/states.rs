@@ -64,10 +64,12 @@ fn salt_compiles_those_formulas_alike() {
 }
 
 #[test]
-fn files_saved_on_windows_compile_alike() {
-    let sandbox = agreed_model();
-    sandbox.sh(r"find states -name '*.sls' -o -name '*.jinja' | xargs sed -i -z 's/\n/\r\n/g; s/^/\xef\xbb\xbf/'");
-    assert_agreed(&sandbox);
+fn a_byte_order_mark_and_other_line_ends_make_no_difference() {
+    for edit in [r"s/\n/\r\n/g; s/^/\xef\xbb\xbf/", r"s/\n/\r/g"] {
+        let sandbox = agreed_model();
+        sandbox.sh(&format!("find states -name '*.sls' -o -name '*.jinja' | xargs sed -i -z '{edit}'"));
+        assert_agreed(&sandbox);
+    }
 }
 
 #[test]
@@ -109,6 +111,12 @@ fn a_checkout_provides_states_and_service_classes_and_the_model_overrides_it() {
 }
 
 #[test]
+fn a_state_can_have_very_many_names() {
+    let sandbox = model("", &[("states/a.sls", "x:\n  test.nop: [names: {{ range(50000)|list + [7] }}]")]);
+    assert_eq!(ids(show(&sandbox, "a -o json")).len(), 50000);
+}
+
+#[test]
 fn a_link_cannot_lead_out_of_the_model() {
     let outside = Sandbox::new(&[("key", "kept outside")]);
     let sandbox = model("", &[("states/a.sls", "/x:\n  file.managed: [source: 'salt://link']")]);
@@ -129,15 +137,20 @@ fn secrets_and_private_files_are_hidden_unless_asked_for() {
     let states = "
 login:
   cmd.run: [name: 'login -p {{ pillar.db.password }} -u {{ pillar.db.user }}']
+encoded:
+  cmd.run: [name: 'login {{ pillar.db.password|base64_encode }}']
 /etc/private:
   file.managed: [contents: 'plain words', mode: 600]
 /etc/public:
   file.managed: [contents_pillar: 'db:password']";
-    let sandbox = model("db: {user: keeper, password: correct-horse}", &[("states/a.sls", states)]);
+    let sandbox = model("db:\n  user: keeper\n  password: correct-horse", &[("states/a.sls", states)]);
     let hidden = show(&sandbox, "a --files").exits(0).stdout;
-    assert_hides(&hidden, &["correct-horse", "plain words"]);
+    assert_hides(&hidden, &["correct-horse", "Y29ycmVjdC1ob3JzZQ", "plain words"]);
     assert_mentions(&hidden, &["-u keeper"]);
-    assert_mentions(&show(&sandbox, "a --files --show-secrets").stdout, &["correct-horse", "plain words"]);
+    sandbox.ok("secret init");
+    sandbox.ok(&format!("secret encrypt nodes/{NODE}.yml db:password"));
+    let shown = show(&sandbox, "a --files --show-secrets").exits(0).stdout;
+    assert_mentions(&shown, &["correct-horse", "Y29ycmVjdC1ob3JzZQ", "plain words"]);
 }
 
 #[test]

@@ -4,7 +4,8 @@ use super::declaration::{Declaration, State};
 use super::gather::High;
 use crate::problem::{Problem, Problems};
 use crate::state::chunk::Chunk;
-use crate::value::{Data, Map, Value};
+use crate::value::{Data, Map, Value, json};
+use std::collections::HashSet;
 
 /// How far after the other states `order: last` puts one.
 const LAST: f64 = 1_000_000.0;
@@ -81,12 +82,12 @@ fn lower(declaration: &Declaration, state: &State, cap: f64) -> Result<Vec<Chunk
 }
 
 fn distinct_names(state: &State) -> Result<Vec<&Value>, Problem> {
-    let mut names = Vec::new();
+    let (mut names, mut seen) = (Vec::new(), HashSet::new());
     for (key, list) in state.arguments.iter().filter(|(key, _)| key.as_str() == "names") {
         for name in list.as_list().ok_or_else(|| {
             Problem::new(format!("`names` must be a list, not {}", list.kind())).at(key.span(), "here")
         })? {
-            if !names.contains(&name) {
+            if seen.insert(json::compact(name)) {
                 names.push(name);
             }
         }

@@ -7,10 +7,13 @@ use crate::target::{Candidate, Target};
 use crate::template::{Renderer, compound_target};
 use crate::value::{Key, Value};
 
+/// Names of state files, each with where it is written.
+type Wanted = Vec<(String, Span)>;
+
 const TOP_FILE: &str = "top.sls";
 
 /// The state files under `base` and under the node's own environment, in written order.
-pub fn assigned(renderer: &Renderer, model: &Model, node: &Node) -> Result<Vec<(String, Span)>, Problem> {
+pub fn assigned(renderer: &Renderer, model: &Model, node: &Node) -> Result<Wanted, Problem> {
     if renderer.templates().roots().source(TOP_FILE)?.is_none() {
         return Ok(Vec::new());
     }
@@ -56,7 +59,7 @@ fn map_entries<'a>(
 }
 
 /// The kind of target that `- match:` names, and the state files.
-fn read_items(items: &Value) -> Result<(&str, Vec<(String, Span)>), Problem> {
+fn read_items(items: &Value) -> Result<(&str, Wanted), Problem> {
     let (mut kind, mut names) = ("compound", Vec::new());
     for item in items.one_or_many() {
         match (item.as_str(), item.get("match").and_then(Value::as_str)) {

@@ -51,7 +51,10 @@ fn write(value: &Value, layout: &JsonLayout, depth: usize, out: &mut String) -> 
         _ if value.kind() == ValueKind::Seq => {
             (['[', ']'], items_of(value)?.into_iter().map(|item| (None, item)).collect())
         }
-        (_, Some(text)) => return Ok(write_text(text, layout, out)),
+        (_, Some(text)) => {
+            write_text(text, layout, out);
+            return Ok(());
+        }
         _ => return scalar(value).map(|spelled| out.push_str(&spelled)),
     };
     let usual = (if layout.indent.is_some() { "," } else { ", " }, ": ");

@@ -164,7 +164,7 @@ impl Jinja {
     }
 
     pub fn prepare_text(text: &str) -> Result<Arc<Prepared>, Problem> {
-        Prepared::new(String::new(), &text.replace("\r\n", "\n"), None, None).map(Arc::new)
+        Prepared::new(String::new(), &super::roots::unix_line_ends(text), None, None).map(Arc::new)
     }
 
     pub fn render(&self, template: &Prepared, variables: Value) -> Result<Output, Problem> {

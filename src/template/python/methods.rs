@@ -86,7 +86,7 @@ fn dict_method(dict: &Dict, name: &str, args: Args) -> Result<Value> {
         "values" | "itervalues" => args.bind([]).and_then(|[]| List::from_items(dict.values())),
         "copy" => args.bind([]).and_then(|[]| Dict::from_pairs(dict.pairs())),
         "update" => update(dict, args).map(Value::from),
-        "clear" => args.bind([]).map(|[]| dict.clear().into()),
+        "clear" => args.bind([]).map(|[]| dict.clear()).map(Value::from),
         "pop" => {
             let [key, default] = args.bind(["key", "default"])?;
             let found = dict.remove(key.value()?)?.or(default.passed().cloned());
