@@ -1,6 +1,7 @@
 //! Render reclass models and apply Salt states.
 
 pub mod cli;
+pub mod contract;
 pub mod duration;
 pub mod facts_store;
 pub mod fleet;

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use super::{Context, Failure, Outcome, Status};
 use crate::facts_store::FactsStore;
+use crate::problem::Problems;
 use crate::review::diff::Sides;
 use crate::target::Target;
 use crate::value::Text;
@@ -25,6 +26,9 @@ pub struct Args {
     /// Take every node's grains from this JSON or YAML file, not from the saved facts
     #[arg(long, value_name = "FILE", requires = "states")]
     facts: Option<PathBuf>,
+    /// Let this immutable key change; repeatable
+    #[arg(long, value_name = "KEY")]
+    allow_change: Vec<String>,
     /// Shorten nothing
     #[arg(long)]
     all: bool,
@@ -52,7 +56,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     };
     let states = args.states.then(|| context.state_inputs(&location, args.facts.as_deref())).transpose()?;
     let keyring = context.options.show_secrets.then_some(&*context.keyring);
-    let (report, mask) = sides.compare(&names, states.as_ref(), keyring)?;
+    let (report, mask) = sides.compare(&names, states.as_ref(), keyring, &args.allow_change)?;
     context.ui.hide(mask);
     context.ui.print(&match args.output {
         Output::Text => report.text(args.all, context.ui.colour),
@@ -61,7 +65,8 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         Output::Html => report.html(),
     })?;
     let changed = args.exit_code && !report.affected.is_empty();
-    Ok(report.broken.or_ok(if changed { Status::Changes } else { Status::Success })?)
+    let errors: Problems = report.broken.into_iter().chain(report.violations).collect();
+    Ok(errors.or_ok(if changed { Status::Changes } else { Status::Success })?)
 }
 
 /// A node that cannot be told is compared too: leaving it out could hide that the change breaks it.

@@ -38,8 +38,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let workspace = context.workspace()?;
     let (graph, problems) = if args.states {
         let node = workspace.model.render(&args.node)?;
-        let mut mask = Mask::new(context.options.show_secrets);
-        mask.learn_node(&node);
+        let mask = Mask::of_node(&node, context.options.show_secrets);
         context.ui.hide(mask.clone());
         let offline =
             Offline::new(&workspace.model, &context.state_inputs(&workspace.location, args.facts.as_deref())?);

@@ -3,6 +3,7 @@
 mod adapter;
 mod context;
 mod diff;
+mod docs;
 mod explain;
 mod fleet;
 mod format;
@@ -59,6 +60,7 @@ enum Command {
     Secret(secret::Command),
     #[command(subcommand)]
     Pki(pki::Command),
+    Docs(docs::Args),
     Reclass(adapter::reclass::Args),
     ReclassSalt(adapter::salt::Args),
     ReclassAnsible(adapter::ansible::Args),
@@ -81,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Fleet(command) => fleet::run(&context, command),
         Command::Secret(command) => secret::run(&context, command),
         Command::Pki(command) => pki::run(&context, command),
+        Command::Docs(args) => docs::run(&context, args),
         Command::Reclass(args) => adapter::reclass::run(&context, args),
         Command::ReclassSalt(args) => adapter::salt::run(&context, args),
         Command::ReclassAnsible(args) => adapter::ansible::run(&context, args),

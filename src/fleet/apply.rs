@@ -29,6 +29,8 @@ pub struct Apply<'a> {
     /// The state files to apply; with none, each node's highstate.
     pub sls: &'a [String],
     pub dry: bool,
+    /// The immutable keys that may differ from a host's record.
+    pub allowed_changes: &'a [String],
     pub show_secrets: bool,
     pub mask: &'a Mask,
     pub rollout: &'a Rollout,
@@ -204,6 +206,10 @@ impl Apply<'_> {
     fn apply(&self, index: usize, mut job: Job) -> NodeReport {
         let link = job.host.link.clone();
         let opened = job.ledger.open(&mut link.shell(), (!self.dry).then(holder));
+        let record = job.record.as_ref().filter(|_| !self.dry);
+        let opened = opened.and_then(|()| {
+            record.map_or(Ok(()), |(name, text)| job.ledger.write_record(&mut link.shell(), name, text.as_bytes()))
+        });
         let (mut report, mut error) = match opened {
             Ok(()) => self.apply_states(&job),
             Err(error) => (NodeReport::default(), Some(error.to_string())),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Host;
 use super::apply::Apply;
+use crate::contract::fixed::Fixed;
 use crate::host::Ledger;
 use crate::model::Node;
 use crate::problem::{Problem, Problems};
@@ -13,7 +14,7 @@ use crate::state::compile::compile;
 use crate::state::modules::system::external;
 use crate::state::{Program, Site};
 use crate::template::{EmptyMine, HostAccess, Mine, Renderer, Subject};
-use crate::value::{Map, Value};
+use crate::value::{Map, Value, json};
 
 /// A node that is ready to be applied.
 pub(super) struct Job {
@@ -21,6 +22,8 @@ pub(super) struct Job {
     pub site: Site,
     pub program: Program,
     pub ledger: Ledger,
+    /// The name and text of the host's record of immutable values, if that is to change.
+    pub record: Option<(String, String)>,
 }
 
 impl Apply<'_> {
@@ -33,7 +36,28 @@ impl Apply<'_> {
             Some(folder) => Some(folder.as_str().ok_or_else(|| folder.expected("kmodel:ledger", "a folder"))?),
             None => None,
         };
-        Ok(Job { ledger: Ledger::new(&site.login, folder), host, site, program })
+        let ledger = Ledger::new(&site.login, folder);
+        Ok(Job { record: self.check_immutables(node, &host, &ledger)?, ledger, host, site, program })
+    }
+
+    fn check_immutables(
+        &self,
+        node: &Node,
+        host: &Host,
+        ledger: &Ledger,
+    ) -> Result<Option<(String, String)>, Problems> {
+        let fixed = Fixed::of(node);
+        if fixed.is_empty() {
+            return Ok(None);
+        }
+        let (name, text) = (format!("immutable.{}", node.name), json::pretty(&fixed.record()));
+        let given =
+            ledger.read_record(&mut host.link.shell(), &name).map_err(|error| Problem::new(error.to_string()))?;
+        if let Some(given) = &given {
+            let record = Value::from(&serde_json::from_slice::<serde_json::Value>(given).unwrap_or_default());
+            fixed.forbidden_changes(&record, "when the host was last applied", self.allowed_changes).or_ok(())?;
+        }
+        Ok((given.as_deref() != Some(text.as_bytes())).then_some((name, text)))
     }
 
     /// Whether the node is sound as far as its saved grains can tell, for a host that is slow to answer.

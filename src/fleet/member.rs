@@ -13,7 +13,7 @@ pub struct Member {
     pub node: Result<Node, Problems>,
 }
 
-/// Turns a rendered node into the one that states see, and tells the mask what it has revealed.
+/// Turns a rendered node into the one that states see, and tells the mask its secrets.
 pub type Unseal<'a> = &'a (dyn Fn(&mut Node, &mut Mask) -> Result<(), Problems> + Sync);
 
 impl Member {
@@ -23,7 +23,6 @@ impl Member {
             let mut own = mask.clone();
             let node = model.render(name).and_then(|mut node| {
                 unseal(&mut node, &mut own)?;
-                own.learn_node(&node);
                 hosts.address(&node)?;
                 Ok(node)
             });

@@ -137,8 +137,7 @@ impl Stages {
                     .suggest(&name, names())
             });
         }
-        let candidate =
-            Candidate { name: &node.name, lineage: Some(&node.lineage), pillar: Some(&node.parameters), grains: None };
+        let candidate = Candidate::of(node);
         for (position, stage) in self.0.iter().enumerate() {
             match stage.target.as_ref().map(|target| target.matches(&candidate)) {
                 Some(Some(true)) => return Ok(position),

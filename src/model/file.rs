@@ -2,6 +2,7 @@
 
 use super::reference::{self, Part};
 use super::settings::Syntax;
+use crate::contract::Contract;
 use crate::problem::Problem;
 use crate::source::{Source, Span};
 use crate::value::{Data, Key, Text, Value};
@@ -22,6 +23,7 @@ pub struct ModelFile {
     pub environment: Option<Text>,
     pub parameters: Section,
     pub exports: Section,
+    pub contract: Option<Contract>,
     pub has_queries: bool,
     /// Whether the path of a reference holds a reference.
     pub has_computed_paths: bool,
@@ -104,6 +106,7 @@ impl ModelFile {
             classes: names("classes")?,
             applications: names("applications")?,
             environment: filled("environment").map(Value::to_text),
+            contract: filled("schema").filter(|schema| schema.as_map().is_some()).map(Contract::read).transpose()?,
             parameters,
             exports,
             written,

@@ -11,6 +11,7 @@ use super::class::{Class, Include};
 use super::file::ModelFile;
 use super::resolve::{Resolver, Stop};
 use super::{Model, NodeFile};
+use crate::contract::Contract;
 use crate::problem::{Problem, Problems};
 use crate::record;
 use crate::source::Span;
@@ -44,6 +45,11 @@ impl Lineage {
     /// The members in merge order.
     pub fn merged(&self) -> impl Iterator<Item = &Member> {
         self.order.iter().map(|&index| &self.members[index])
+    }
+
+    /// The contracts of the members, the last merged first, as its defaults win.
+    pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
+        self.order.iter().rev().filter_map(|&index| self.members[index].class.file.contract.as_ref())
     }
 
     pub fn has_queries(&self) -> bool {

@@ -82,7 +82,8 @@ impl Model {
             }),
         );
         match values {
-            [Some(parameters), Some(exports)] if !problems.has_errors() => {
+            [Some(mut parameters), Some(exports)] if !problems.has_errors() => {
+                lineage.contracts().for_each(|contract| contract.fill_defaults(&mut parameters));
                 Ok(Node { name: lineage.node.clone(), parameters, exports, lineage, warnings: problems })
             }
             _ => {

@@ -18,7 +18,7 @@ pub fn history(model: &Model, lineage: &Lineage, key: &str, mask: &mut Mask) -> 
     let syntax = &model.settings.syntax;
     let keys: Vec<&str> = syntax.keys(key).collect();
     let (trace, missing) = model.inspect(lineage, |resolver| {
-        mask.learn(&resolver.what_renders());
+        mask.learn_pillar(&resolver.what_renders(), lineage);
         let (trace, found) = resolver.trace(false, &keys);
         match keys.split_first() {
             Some((&"exports", rest)) if found == 0 => {
@@ -76,6 +76,7 @@ impl Describer<'_> {
         });
         let effect = match (layer.effect, layer.rule) {
             (Effect::Overridden, _) => "overridden",
+            (Effect::Default, _) => "default",
             (_, Rule::Override) => "replaces",
             (_, Rule::Constant) => "constant",
             (Effect::Merged, _) => "merged",

@@ -14,7 +14,7 @@ use sha2::Digest;
 
 use super::naming::{Naming, is_secret, naming};
 use super::sealed::{self, Sealed};
-use crate::model::{Model, Node};
+use crate::model::{Lineage, Model, Node};
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::value::{Data, Key, Text, Value, python};
@@ -80,8 +80,20 @@ impl Mask {
 
     /// Finds a node's secrets.
     pub fn learn_node(&mut self, node: &Node) {
-        self.learn(&node.parameters);
+        self.learn_pillar(&node.parameters, &node.lineage);
         self.learn(&node.exports);
+    }
+
+    /// Like [`Mask::learn`], and finds the values that the node's contracts call secret too.
+    pub fn learn_pillar(&mut self, pillar: &Value, lineage: &Lineage) {
+        self.learn(pillar);
+        lineage.contracts().for_each(|contract| contract.each_secret(pillar, &mut |secret| self.add_value(secret)));
+    }
+
+    pub fn of_node(node: &Node, show_secrets: bool) -> Mask {
+        let mut mask = Mask::new(show_secrets);
+        mask.learn_node(node);
+        mask
     }
 
     /// The secrets of all nodes that render.

@@ -13,7 +13,7 @@ use regex::Regex;
 use self::data::DataTest;
 pub use self::glob::NameGlob;
 pub use self::select::Selection;
-use crate::model::Lineage;
+use crate::model::{Lineage, Node};
 use crate::problem::Problem;
 use crate::value::{Text, Value};
 
@@ -46,6 +46,13 @@ pub struct Candidate<'a> {
     pub lineage: Option<&'a Lineage>,
     pub pillar: Option<&'a Value>,
     pub grains: Option<&'a Value>,
+}
+
+impl Candidate<'_> {
+    /// A rendered node, without its grains.
+    pub fn of(node: &Node) -> Candidate<'_> {
+        Candidate { name: &node.name, lineage: Some(&node.lineage), pillar: Some(&node.parameters), grains: None }
+    }
 }
 
 impl Target {

@@ -42,7 +42,7 @@ impl Target {
                 return Ok(answer);
             }
             let node = model.render_lineage(lineage)?;
-            Ok(self.matches(&Candidate { lineage: Some(&node.lineage), pillar: Some(&node.parameters), ..known }))
+            Ok(self.matches(&Candidate { grains: known.grains, ..Candidate::of(&node) }))
         };
         let names: Vec<&Text> = model.node_names().collect();
         let answers: Vec<_> = names.par_iter().map(|name| decide(name)).collect();

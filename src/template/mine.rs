@@ -95,19 +95,15 @@ impl<M: Deref<Target = Model>> ModelMine<M> {
         let render =
             || self.model.render(name).map(Arc::new).map_err(|problems| format!("{name} does not render: {problems}"));
         let node = self.nodes.get(name, render)?;
-        Ok((target.matches(&as_candidate(&node)) != Some(false)).then_some(node))
+        Ok((target.matches(&Candidate::of(&node)) != Some(false)).then_some(node))
     }
 
     fn peer(&self, target: &Target, node: &Node) -> Option<Peer> {
         let grains = self.grains.get(node.name.as_str(), || (self.grains_of)(node));
-        let is_ruled_out = target.matches(&Candidate { grains: grains.as_ref(), ..as_candidate(node) }) == Some(false);
+        let is_ruled_out = target.matches(&Candidate { grains: grains.as_ref(), ..Candidate::of(node) }) == Some(false);
         (!is_ruled_out)
             .then(|| Peer { subject: Subject::of(node, grains.unwrap_or_default()), host: (self.host_of)(node) })
     }
-}
-
-fn as_candidate(node: &Node) -> Candidate<'_> {
-    Candidate { name: &node.name, lineage: Some(&node.lineage), pillar: Some(&node.parameters), grains: None }
 }
 
 impl<M: Deref<Target = Model> + Send + Sync> Mine for ModelMine<M> {

@@ -1,6 +1,7 @@
 //! Tests of the binary that need no host. They link into one program, which keeps the build short.
 
 mod adapters;
+mod contracts;
 mod diff;
 mod merging;
 mod pki;

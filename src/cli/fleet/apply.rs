@@ -4,11 +4,13 @@ use super::progress::Progress;
 use super::{Reach, summary};
 use crate::cli::context::Workspace;
 use crate::cli::{Context, Failure, Outcome, Status};
+use crate::contract::check_nodes;
 use crate::fleet::apply::Apply;
 use crate::fleet::report::{Event, Report};
 use crate::fleet::retry::Undone;
 use crate::fleet::rollout::{Amount, HEALTH_TIMEOUT_SECONDS, HealthCheck, Limits, Policy, Rollout, Stages};
 use crate::fleet::{Hosts, Member};
+use crate::model::Node;
 use crate::problem::Problem;
 use crate::secret::{Mask, Unsealer};
 use crate::state::Sources;
@@ -32,6 +34,9 @@ pub struct Args {
     /// Exit with 3 if anything changed, or may change
     #[arg(long)]
     exit_code: bool,
+    /// Let this immutable key differ from what a host was last given; repeatable
+    #[arg(long, value_name = "KEY")]
+    allow_change: Vec<String>,
     /// Take only the nodes that the last apply failed on or did not reach
     #[arg(long, help_heading = ROLLOUT)]
     retry: bool,
@@ -76,8 +81,16 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         sources.keyring.get_or_init(|| context.keyring.clone());
     }
     let unsealer = Unsealer::new(&context.keyring).for_states(sources.templates.roots(), args.dry_run);
-    let members = Member::render_all(model, &hosts, &names, &mut mask, &|node, mask| unsealer.node(node, mask));
+    let prepare = |node: &mut Node, mask: &mut Mask| {
+        unsealer.node(node, mask)?;
+        mask.learn_node(node);
+        let violations = node.violations();
+        node.warnings.extend(violations.clone());
+        violations.or_ok(())
+    };
+    let members = Member::render_all(model, &hosts, &names, &mut mask, &prepare);
     ui.hide(mask.clone());
+    check_nodes(model, &names).or_ok(())?;
     let rollout = args.rollout(workspace, &members)?;
 
     let progress = Progress::new(ui, names.len(), args.dry_run);
@@ -95,6 +108,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         sources,
         sls: &sls,
         dry: args.dry_run,
+        allowed_changes: &args.allow_change,
         show_secrets: context.options.show_secrets,
         mask: &mask,
         rollout: &rollout,

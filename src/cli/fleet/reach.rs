@@ -74,7 +74,10 @@ impl Reach {
         let hosts = self.hosts(context, workspace)?;
         let names = self.select(workspace, &hosts, target)?;
         let mut mask = Mask::new(context.options.show_secrets);
-        let members = Member::render_all(&workspace.model, &hosts, &names, &mut mask, &|_, _| Ok(()));
+        let members = Member::render_all(&workspace.model, &hosts, &names, &mut mask, &|node, mask| {
+            mask.learn_node(node);
+            Ok(())
+        });
         context.ui.hide(mask.clone());
         let errors = members.iter().filter_map(|member| member.node.as_ref().err());
         errors.flat_map(|problems| problems.iter().cloned()).collect::<Problems>().or_ok(())?;

@@ -82,6 +82,12 @@ impl<'a> Resolver<'a> {
                 self.find(&path, span)
             }
         };
+        if let Err(Stop::Missing(missing)) = &found
+            && let Some(default) =
+                self.contract_default(&self.settings.syntax.keys(&missing[0].path).collect::<Vec<_>>())
+        {
+            return Ok(Piece::plain(default));
+        }
         match (found, reference.default.as_deref()) {
             (Err(Stop::Missing(_)), Some([part @ Part::Reference(_)])) => self.part(part, span),
             (Err(Stop::Missing(_)), Some(parts)) => {
@@ -93,6 +99,10 @@ impl<'a> Resolver<'a> {
             }
             (found, _) => Ok(Piece::Slot(self.settle(found?)?)),
         }
+    }
+
+    pub(super) fn contract_default(&self, keys: &[&str]) -> Option<&'a Value> {
+        self.contracts.iter().rev().find_map(|contract| contract.default_at(keys))
     }
 
     /// The slot at a path of the parameters.

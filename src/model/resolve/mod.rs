@@ -16,6 +16,7 @@ pub use self::trace::{Effect, Followed, Trace, TracedLayer};
 use super::Settings;
 use super::file::{ModelFile, Rule, Section, Work};
 use super::query::Query;
+use crate::contract::Contract;
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::value::{Key, MAX_DEPTH, Map, Text, Value, list_index};
@@ -142,6 +143,7 @@ pub struct Resolver<'a> {
     arena: &'a Arena<Value>,
     settings: &'a Settings,
     answer: Option<Answer<'a>>,
+    contracts: Vec<&'a Contract>,
     slots: Vec<Slot<'a>>,
     layers: Vec<Layer<'a>>,
     tables: Vec<Map>,
@@ -167,6 +169,7 @@ impl<'a> Resolver<'a> {
             arena,
             settings,
             answer,
+            contracts: Vec::new(),
             slots: Vec::with_capacity(TYPICAL_SLOTS),
             layers: Vec::with_capacity(TYPICAL_SLOTS),
             tables: Vec::new(),
@@ -182,6 +185,7 @@ impl<'a> Resolver<'a> {
             resolver.add_layer(root, empty, Rule::Merge, None);
         }
         for file in files {
+            resolver.contracts.extend(&file.contract);
             for (root, Section { value, work }) in [(PARAMETERS, &file.parameters), (EXPORTS, &file.exports)] {
                 if !value.is_null() {
                     let piece = Piece::Written { value, work: work.as_ref(), literal_keys: false };

@@ -44,6 +44,8 @@ pub enum Effect {
     /// It is one of several maps or lists that make up the value.
     Merged,
     Overridden,
+    /// It is a contract's default for a key that no class sets.
+    Default,
 }
 
 #[derive(Clone, Debug)]
@@ -75,6 +77,16 @@ impl<'a> Resolver<'a> {
                 above.push(trace);
             }
             (id, found) = (child, found + 1);
+        }
+        let keys: Vec<&str> = keys.iter().map(AsRef::as_ref).collect();
+        if let Some(default) = self.contract_default(&keys).filter(|_| root == PARAMETERS && found < keys.len()) {
+            let (written, rule, effect) = (Some(default.clone()), Rule::Merge, Effect::Default);
+            let layer =
+                TracedLayer { place: default.span(), written: written.clone(), rule, effect, followed: Vec::new() };
+            return (
+                Trace { path: keys.join(&self.settings.syntax.delimiter), value: written, layers: vec![layer], above },
+                keys.len(),
+            );
         }
         (Trace { above, ..self.trace_slot(id, seen, depth, false) }, found)
     }
@@ -150,9 +162,9 @@ impl<'a> Resolver<'a> {
 
     fn trace_reference(&mut self, path: &Text, seen: &mut HashSet<Id>, depth: usize) -> Followed {
         let keys: Vec<&str> = self.settings.syntax.keys(path).collect();
-        match self.find(path, Span::NONE) {
-            Ok(_) => Followed::Key(self.trace_path(PARAMETERS, &keys, seen, depth).0),
-            Err(_) => Followed::Missing(path.clone()),
+        match self.find(path, Span::NONE).is_ok() || self.contract_default(&keys).is_some() {
+            true => Followed::Key(self.trace_path(PARAMETERS, &keys, seen, depth).0),
+            false => Followed::Missing(path.clone()),
         }
     }
 

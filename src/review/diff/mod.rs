@@ -19,6 +19,7 @@ use self::node::{Differ, NodeDiff};
 pub use self::report::Report;
 pub use self::sides::Sides;
 use super::{Offline, StateInputs};
+use crate::contract::check_nodes;
 use crate::problem::Problem;
 use crate::secret::{Keyring, Mask, Unsealer};
 use crate::value::Text;
@@ -36,6 +37,7 @@ impl Sides {
         names: &[Text],
         states: Option<&Arc<StateInputs>>,
         keyring: Option<&Keyring>,
+        allowed: &[String],
     ) -> Result<(Report, Mask), Problem> {
         let show_secrets = keyring.is_some();
         let differ = Differ {
@@ -43,6 +45,7 @@ impl Sides {
             edits: Edits::new(self),
             offline: states.map(|it| [self.old, self.new].map(|model| Offline::new(model, it))),
             edited_states: if states.is_some() { states::edited_files(self)? } else { Vec::new() },
+            allowed,
             unsealer: keyring.map(Unsealer::new),
         };
         let fresh = || (Vec::new(), Mask::new(show_secrets));
@@ -55,6 +58,10 @@ impl Sides {
             mask.absorb(other);
             (diffs, mask)
         });
+        let differing: Vec<Text> = diffs.iter().map(|diff| diff.name.clone()).collect();
+        // Removing a node can break a count among those that stay.
+        let asked = if differing.iter().all(|name| self.new.has_node(name)) { &differing } else { names };
+        let across = node::added_errors(check_nodes(self.new, asked), || check_nodes(self.old, asked));
         if diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty()) {
             blame_exporters(&mut diffs, &differ.edits);
             // A query or the mine brings in the secrets of nodes that did not change.
@@ -62,13 +69,15 @@ impl Sides {
                 mask.absorb(Mask::of_model(model, show_secrets));
             }
         }
-        Ok((Report::new(self, names.len(), diffs, &mask), mask))
+        let mut report = Report::new(self, names.len(), diffs, &mask);
+        report.violations.extend(across.iter().map(|problem| mask.problem(problem)));
+        Ok((report, mask))
     }
 
     /// The nodes of the new side that the change reaches, through their pillar or their states.
     pub fn affected(&self, states: &Arc<StateInputs>) -> Result<Vec<Text>, Problem> {
         let states = Some(states).filter(|_| !states::edited_files(self).is_ok_and(|files| files.is_empty()));
-        let (report, _) = self.compare(&self.node_names(), states, None)?;
+        let (report, _) = self.compare(&self.node_names(), states, None, &[])?;
         Ok(report.affected.into_iter().filter(|name| self.new.has_node(name)).collect())
     }
 }

@@ -7,6 +7,7 @@ use super::Sides;
 use super::cause::{Blame, Causes, Edits};
 use super::change::{Change, Comparison, Subject};
 use super::states::{self, States};
+use crate::contract::fixed::Fixed;
 use crate::model::{Lineage, Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::Offline;
@@ -22,6 +23,8 @@ pub struct NodeDiff {
     pub errors: [Problems; 2],
     pub changes: Vec<(Change, Blame)>,
     pub keys_reordered: bool,
+    /// What the change does against contracts.
+    pub violations: Problems,
     /// What could not be known without a host.
     pub unknowns: BTreeSet<String>,
 }
@@ -31,6 +34,8 @@ pub struct Differ<'s> {
     pub edits: Edits<'s>,
     pub offline: Option<[Offline; 2]>,
     pub edited_states: Vec<String>,
+    /// The immutable keys that may change.
+    pub allowed: &'s [String],
     /// Set if secrets are to be shown.
     pub unsealer: Option<Unsealer<'s>>,
 }
@@ -60,10 +65,17 @@ impl Differ<'_> {
         if let [Some(old), Some(new)] = &nodes {
             self.compare_pillars(old, new, &mut diff);
         }
+        if let [old, Some(new)] = &nodes {
+            diff.violations = added_errors(new.violations(), || old.as_ref().map(Node::violations).unwrap_or_default());
+            let changed = old
+                .as_ref()
+                .map(|old| Fixed::of(new).forbidden_changes(&Fixed::of(old).record(), "before", self.allowed));
+            diff.violations.extend(changed.into_iter().flatten());
+        }
         if let Some(offline) = &self.offline {
             self.compare_states(offline, &nodes, &mut diff);
         }
-        if !diff.changes.is_empty() || diff.errors.iter().any(Problems::has_errors) {
+        if !diff.changes.is_empty() || !diff.violations.is_empty() || diff.errors.iter().any(Problems::has_errors) {
             nodes.iter().flatten().for_each(|node| mask.learn_node(node));
         }
         Some(diff)
@@ -131,6 +143,14 @@ impl Differ<'_> {
             diff.changes.push((change, Blame { causes, exports: Vec::new() }));
         }
     }
+}
+
+/// The errors of the new side that the old one lacks: a change is not to blame for the others.
+pub fn added_errors(new: Problems, old: impl FnOnce() -> Problems) -> Problems {
+    let old = if new.has_errors() { old() } else { Problems::default() };
+    new.into_iter()
+        .filter(|problem| problem.is_error() && old.iter().all(|known| known.message != problem.message))
+        .collect()
 }
 
 fn keep_errors<T>(results: [Result<Option<T>, Problems>; 2], errors: &mut [Problems; 2]) -> [Option<T>; 2] {

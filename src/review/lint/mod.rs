@@ -13,6 +13,7 @@ use rayon::prelude::*;
 pub use self::sarif::sarif;
 pub use self::silence::Silence;
 use super::Offline;
+use crate::contract::check_nodes;
 use crate::model::{Class, Model};
 use crate::problem::{Problem, Problems};
 use crate::secret::Mask;
@@ -60,6 +61,11 @@ pub fn lint(model: &Model, names: &[Text], offline: &Offline) -> Result<(Vec<Pro
         found
     });
     let mut found = per_node.reduce(Findings::default, Findings::join);
+    let across = check_nodes(model, names);
+    if !across.is_empty() {
+        found.mask.absorb(Mask::of_model(model, false));
+    }
+    found.problems.extend(across);
     let lacking = found.formulas.par_iter().flat_map_iter(|formula| missing_from(offline.templates(), formula));
     for mut problem in lacking.collect::<Vec<Problem>>() {
         problem.severity = crate::problem::Severity::Warning;
@@ -118,6 +124,7 @@ impl Findings {
             }
         };
         let mut found = node.warnings.clone();
+        found.extend(node.violations());
         if let Some(offline) = offline {
             let applications = node.lineage.applications.iter();
             self.formulas.extend(applications.filter_map(|name| name.split('.').next()).map(str::to_owned));

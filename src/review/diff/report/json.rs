@@ -17,6 +17,7 @@ impl Report {
             "added" => Value::list(&self.added),
             "removed" => Value::list(&self.removed),
             "broken" => errors(&self.broken),
+            "violations" => errors(&self.violations),
             "still_broken" => errors(&self.still_broken),
             "repaired" => errors(&self.repaired),
             "changes" => Value::list(self.groups.iter().map(change)),

@@ -133,6 +133,7 @@ impl Report {
         };
         let sections = [
             ("Newly broken", errors(Mark::Error, &self.broken)),
+            ("Against a contract", errors(Mark::Error, &self.violations)),
             ("Broken on both sides, so not compared", errors(Mark::Plain, &self.still_broken)),
             ("Broken only on the old side, so not compared", errors(Mark::Plain, &self.repaired)),
             ("Added nodes", nodes(Mark::Added, &self.added)),

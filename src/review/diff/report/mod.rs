@@ -31,6 +31,8 @@ pub struct Report {
     removed: Vec<Text>,
     /// The errors of nodes that had none before.
     pub broken: Problems,
+    /// What the change does against contracts.
+    pub violations: Problems,
     /// The errors that nodes no longer have.
     repaired: Problems,
     still_broken: Problems,
@@ -59,6 +61,7 @@ impl Report {
             added: Vec::new(),
             removed: Vec::new(),
             broken: Problems::default(),
+            violations: Problems::default(),
             repaired: Problems::default(),
             still_broken: Problems::default(),
             groups: Vec::new(),
@@ -66,7 +69,7 @@ impl Report {
             unknowns: IndexMap::new(),
         };
         let mut groups = Vec::new();
-        for NodeDiff { name, errors: [before, after], changes, keys_reordered, unknowns, .. } in diffs {
+        for NodeDiff { name, errors: [before, after], changes, keys_reordered, violations, unknowns, .. } in diffs {
             let (had, has) = (sides.old.has_node(&name), sides.new.has_node(&name));
             report.added.extend((!had).then(|| name.clone()));
             report.removed.extend((!has).then(|| name.clone()));
@@ -78,6 +81,7 @@ impl Report {
             let masked = |problems: Problems| -> Vec<Problem> {
                 problems.iter().filter(|it| it.is_error()).map(|it| mask.problem(it).on_node(&name)).collect()
             };
+            report.violations.extend(masked(violations));
             match (before.has_errors(), after.has_errors()) {
                 (false, _) => report.broken.extend(masked(after)),
                 (true, true) => report.still_broken.extend(masked(after)),

@@ -1,0 +1,94 @@
+//! Immutable values: what they are on a node, and whether a change to them is allowed.
+
+use indexmap::IndexMap;
+use sha2::Digest;
+
+use super::RULE;
+use crate::model::Node;
+use crate::model::settings::unknown_key;
+use crate::problem::{Problem, Problems};
+use crate::secret::{Mask, sealed};
+use crate::value::{Value, json};
+use crate::yaml::emit;
+
+const FORMAT_VERSION: i64 = 1;
+const HASHED: &str = "sha256:";
+
+pub(super) fn check_keyword(value: &Value) -> Result<(), Problem> {
+    for change in value.one_or_many().iter().filter(|_| value.as_bool().is_none()) {
+        change.as_map().ok_or_else(|| {
+            change.expected("`immutable`", "true, or an allowed change such as `{from: false, to: true}`")
+        })?;
+        if let Some((key, _)) = change.entries().find(|(key, _)| !matches!(key.as_str(), "from" | "to")) {
+            return Err(unknown_key(key, &["from", "to"]));
+        }
+    }
+    Ok(())
+}
+
+/// A node's immutable values by key, null if not set, each with its `immutable` keyword.
+#[derive(Default)]
+pub struct Fixed(IndexMap<String, (Value, Value)>);
+
+impl Fixed {
+    /// A secret is known only by its hash.
+    pub fn of(node: &Node) -> Fixed {
+        let (mut fixed, mut mask) = (IndexMap::new(), None);
+        for contract in node.lineage.contracts() {
+            contract.walk(&node.parameters, &mut |place| {
+                let Some(keyword) = place.rule.keyword("immutable") else { return };
+                let value = place.value.cloned().unwrap_or_default();
+                let mask = mask.get_or_insert_with(|| Mask::of_node(node, false));
+                let is_secret = mask.value(&place.key.split(':').collect::<Vec<_>>(), &value) != value;
+                let (text, span) =
+                    (json::compact(&value), if value.is_container() { place.span } else { value.span() });
+                let hashed = || format!("{HASHED}{}", hex::encode(sha2::Sha256::digest(&text))).into();
+                // Encrypting anew changes the text, so only an opened secret can be compared.
+                if !sealed::is_in(&text) {
+                    fixed.insert(
+                        place.key.to_owned(),
+                        (if is_secret { hashed() } else { value }.at(span), keyword.clone()),
+                    );
+                }
+            });
+        }
+        Fixed(fixed)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The values, as a host keeps them.
+    pub fn record(&self) -> Value {
+        let values = Value::map(self.0.iter().map(|(key, (value, _))| (key.as_str(), value.clone())));
+        crate::record! { "version" => FORMAT_VERSION, "values" => values }
+    }
+
+    /// The changes from an earlier [`Fixed::record`] that neither a rule nor `allowed` permits. `since` says when that was.
+    pub fn forbidden_changes(&self, record: &Value, since: &str, allowed: &[String]) -> Problems {
+        if record.get("version").and_then(Value::as_int) != Some(FORMAT_VERSION) {
+            return Problem::new("the host's record of immutable values is damaged, or from a later kmodel").into();
+        }
+        let same = |a: &Value, b: &Value| serde_json::Value::from(a) == serde_json::Value::from(b);
+        let forbidden = |(key, (new, keyword)): (&String, &(Value, Value))| {
+            let old = record.get("values")?.get(key).filter(|old| !same(old, new) && !allowed.contains(key))?;
+            let permits = |change: &Value| {
+                change.as_map().is_some()
+                    && [("from", old), ("to", new)]
+                        .iter()
+                        .all(|(end, value)| change.get(end).is_none_or(|it| same(it, value)))
+            };
+            let shown = |value: &Value| match value.as_str() {
+                Some(text) if text.starts_with(HASHED) => "a secret".to_owned(),
+                _ if value.is_null() => "not set".to_owned(),
+                _ => emit::inline(value),
+            };
+            let problem = Problem::new(format!("`{key}` is immutable, and was {} {since}", shown(old))).rule(RULE);
+            let problem = problem.at(new.span(), "set here").at(keyword.span(), "the rule");
+            (!keyword.one_or_many().iter().any(permits))
+                .then(|| problem.help(format!("if the change is meant, add `--allow-change {key}`")))
+        };
+        self.0.iter().filter_map(forbidden).collect()
+    }
+}
