@@ -1,10 +1,12 @@
 //! Render reclass models and apply Salt states.
 
+pub mod bundle;
 pub mod cli;
 pub mod contract;
 pub mod duration;
 pub mod facts_store;
 pub mod fleet;
+pub mod generate;
 pub mod host;
 pub mod memo;
 pub mod model;

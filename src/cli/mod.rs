@@ -7,7 +7,9 @@ mod docs;
 mod explain;
 mod fleet;
 mod format;
+mod generate;
 mod graph;
+mod init;
 mod inventory;
 mod lint;
 mod nodes;
@@ -60,6 +62,8 @@ enum Command {
     Secret(secret::Command),
     #[command(subcommand)]
     Pki(pki::Command),
+    Init(init::Args),
+    Generate(generate::Args),
     Docs(docs::Args),
     Reclass(adapter::reclass::Args),
     ReclassSalt(adapter::salt::Args),
@@ -83,6 +87,8 @@ pub fn main() -> ExitCode {
         Command::Fleet(command) => fleet::run(&context, command),
         Command::Secret(command) => secret::run(&context, command),
         Command::Pki(command) => pki::run(&context, command),
+        Command::Init(args) => init::run(&context, args),
+        Command::Generate(args) => generate::run(&context, args),
         Command::Docs(args) => docs::run(&context, args),
         Command::Reclass(args) => adapter::reclass::run(&context, args),
         Command::ReclassSalt(args) => adapter::salt::run(&context, args),

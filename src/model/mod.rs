@@ -135,6 +135,11 @@ impl Model {
         self.node_file(name).is_some()
     }
 
+    /// The files that define a node; more than one is an error.
+    pub fn node_paths(&self, name: &str) -> &[String] {
+        self.node_file(name).map_or(&[], |node| &node.paths)
+    }
+
     fn node_file(&self, name: &str) -> Option<&NodeFile> {
         self.nodes.binary_search_by(|node| node.name.as_str().cmp(name)).ok().map(|index| &self.nodes[index])
     }

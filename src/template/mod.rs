@@ -22,6 +22,7 @@ mod wildcard;
 use crate::tree::Tree;
 use std::sync::Arc;
 
+pub use calls::ported::{address_ranges, network_ranges};
 pub use extension::run_extension;
 pub use host::{HostAccess, HostAnswer};
 pub use mine::{EmptyMine, Mine, ModelMine, Peer, compound_target};

@@ -6,7 +6,7 @@ mod host;
 mod matching;
 mod mine;
 mod network;
-mod ported;
+pub(super) mod ported;
 mod pure;
 
 use super::Roots;

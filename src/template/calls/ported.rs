@@ -5,7 +5,7 @@ use super::network::interfaces;
 use super::pure::split_path;
 use crate::template::filters::network::{address_after, expect_network, number_of, size};
 use crate::template::frame::Frame;
-use crate::template::python::{Args, Dict, List, Result, Value, allow_items, fault, items_of, text_of};
+use crate::template::python::{Args, Dict, List, Result, Value, allow_items, fault, items_of, message_of, text_of};
 use crate::template::{PythonRegex, RegexFlags};
 use indexmap::{IndexMap, IndexSet};
 use ipnet::IpNet;
@@ -16,7 +16,7 @@ pub const CALLS: &[(&str, Call)] = &[
     ("rsyslog_util.syslog_file_match", log_file_patterns),
     ("netutils.parse_ip_ranges", |_, args| {
         let [ranges, needed] = args.bind(["ranges", "needed"])?;
-        let addresses = expand(ranges.text()?, |first, last| (first.addr(), last.addr(), 1, 0))?;
+        let addresses = address_ranges(ranges.text()?).map_err(fault)?;
         match needed.int()? {
             needed if needed > addresses.len() as i64 => {
                 Err(fault(format!("the ranges hold {} addresses, and {needed} are needed", addresses.len())))
@@ -26,9 +26,19 @@ pub const CALLS: &[(&str, Call)] = &[
     }),
     ("netutils.parse_network_ranges", |_, args| {
         let [ranges, _] = args.bind(["ranges", "iterate"])?;
-        List::from_items(expand(ranges.text()?, |first, last| (first.network(), last.network(), size(first), 1))?)
+        List::from_items(network_ranges(ranges.text()?).map_err(fault)?)
     }),
 ];
+
+/// Every address of ranges such as `10.0.0.1-10.0.0.9,10.0.1.1-10.0.1.9`.
+pub fn address_ranges(ranges: &str) -> std::result::Result<Vec<String>, String> {
+    expand(ranges, |first, last| (first.addr(), last.addr(), 1, 0)).map_err(message_of)
+}
+
+/// The first host of each network in ranges such as `10.0.0.0/24-10.0.9.0/24`.
+pub fn network_ranges(ranges: &str) -> std::result::Result<Vec<String>, String> {
+    expand(ranges, |first, last| (first.network(), last.network(), size(first), 1)).map_err(message_of)
+}
 
 /// Names of equal length keep their order. The original leaves that to chance.
 fn shortest_names_first(_: &Frame, args: Args) -> Result<Value> {

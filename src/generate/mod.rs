@@ -1,0 +1,90 @@
+//! Node files from Mirantis's `reclass:storage:node` entries.
+
+mod entries;
+
+use std::collections::BTreeMap;
+
+use sha2::Digest;
+
+use crate::model::{Model, Node};
+use crate::problem::{Problem, Problems};
+use crate::tree::join;
+use crate::value::{Text, Value};
+use crate::yaml::{self, Dialect, emit};
+
+const FOLDER: &str = "_generated";
+/// Starts the first line of a generated file. The node that it came from and a checksum of the rest follow.
+const MARK: &str = "# kmodel generate, format 1: ";
+
+pub enum Step {
+    Write(String),
+    Remove,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// By path.
+    pub steps: BTreeMap<String, Step>,
+    pub problems: Problems,
+}
+
+pub fn is_generated(model: &Model, node: &str) -> bool {
+    let folder = join(&model.settings.nodes_folder, FOLDER) + "/";
+    model.node_paths(node).iter().all(|path| path.starts_with(&folder))
+}
+
+fn checksum(body: &str) -> String {
+    hex::encode(&sha2::Sha256::digest(body.replace("\r\n", "\n").trim_end())[..8])
+}
+
+/// The node that a file was generated from, if kmodel wrote it and nobody has edited it.
+fn origin(text: &str) -> Option<&str> {
+    let (first, body) = text.strip_prefix(MARK)?.split_once('\n')?;
+    let (origin, sum) = first.trim_end().strip_prefix("from ")?.rsplit_once(", ")?;
+    (sum == checksum(body)).then_some(origin)
+}
+
+/// What brings the generated files in line with the entries of `sources`, and removes those of nodes that are gone.
+pub fn plan(model: &Model, sources: &[Node]) -> Result<Plan, Problem> {
+    let (folder, mut plan) = (join(&model.settings.nodes_folder, FOLDER), Plan::default());
+    let mut wanted: BTreeMap<String, (&Text, Value)> = BTreeMap::new();
+    for source in sources {
+        for (name, file) in entries::nodes(&source.parameters).map_err(|problem| problem.on_node(&source.name))? {
+            let path = format!("{folder}/{name}.yml");
+            // A node that has a file of its own, as the Salt master often does, keeps it.
+            if model.node_paths(&name).iter().any(|own| *own != path) {
+                continue;
+            }
+            let (first, known) = wanted.entry(path).or_insert_with(|| (&source.name, file.clone()));
+            if *known != file {
+                let problem =
+                    Problem::new(format!("{first} and {} both generate {name}, in different ways", source.name));
+                plan.problems.push(
+                    problem.at(file.span(), "here").at(known.span(), "and here").help("choose one with --target"),
+                );
+            }
+        }
+    }
+    let existing =
+        model.tree.kind(&folder).map(|_| model.tree.walk(&folder, &|_| true)).transpose()?.unwrap_or_default();
+    for path in existing.into_iter().filter(|path| path.ends_with(".yml")) {
+        let source = model.tree.source(&path)?;
+        let is_current = |file: &Value| yaml::load(source, Dialect::Model).is_ok_and(|old| old.value == *file);
+        let is_in_scope = |origin: &str| !model.has_node(origin) || sources.iter().any(|source| source.name == origin);
+        match (wanted.get(&path), origin(source.text)) {
+            (Some((_, file)), _) if is_current(file) => _ = wanted.remove(&path),
+            (Some((_, file)), None) => {
+                let problem = Problem::new(format!("{path} is out of date, and kmodel did not write it as it stands"));
+                plan.problems.push(problem.at(file.span(), "its entry").help("remove it to have it generated"));
+                wanted.remove(&path);
+            }
+            (None, Some(origin)) if is_in_scope(origin) => _ = plan.steps.insert(path, Step::Remove),
+            _ => {}
+        }
+    }
+    for (path, (source, file)) in wanted {
+        let body = emit::document(&file);
+        plan.steps.insert(path, Step::Write(format!("{MARK}from {source}, {}\n{body}", checksum(&body))));
+    }
+    Ok(plan)
+}
