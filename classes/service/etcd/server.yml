@@ -1,0 +1,4 @@
+classes:
+  - service.etcd
+applications:
+  - etcd

@@ -1,0 +1,5 @@
+classes:
+  - service.kubernetes
+applications:
+  - kubernetes.control
+  - kubernetes.addons

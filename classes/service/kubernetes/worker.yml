@@ -1,0 +1,7 @@
+classes:
+  - service.containerd
+  - service.kubernetes
+applications:
+  - kubernetes.cni
+  - containerd
+  - kubernetes.worker

@@ -1,0 +1,8 @@
+classes:
+  - system.kubernetes.etcd
+  - system.kubernetes.control
+  - system.kubernetes.balancer
+  - cluster.example
+parameters:
+  linux:
+    address: 192.0.2.11

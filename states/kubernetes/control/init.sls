@@ -1,0 +1,5 @@
+#!tera|yaml
+include:
+  - kubernetes.common
+  - kubernetes.control.apiserver
+  - kubernetes.control.controllers

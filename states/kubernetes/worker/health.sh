@@ -1,0 +1,12 @@
+#!/bin/bash
+# Succeeds if kubelet and kube-proxy answer, and the cluster counts this node as ready.
+set -e
+for port in 10248 10256; do
+    curl --silent --show-error --fail --noproxy '*' --max-time 5 --output /dev/null "http://127.0.0.1:$port/healthz"
+done
+{#- Without a pod network, no node becomes ready. #}
+{%- if pillar.kubernetes.cni.provider != "none" %}
+ready=$(/usr/local/bin/kubectl --kubeconfig /etc/kubernetes/kubelet.conf get node {{ pillar.linux.hostname | quote }} \
+    -o 'jsonpath={.status.conditions[?(@.type=="Ready")]}')
+[[ $ready == *'"status":"True"'* ]] || { echo "the node is not ready: $ready" >&2 && exit 1; }
+{%- endif %}

@@ -1,0 +1,7 @@
+#!tera|yaml
+include:
+  - linux.names
+  - linux.proxy
+  - linux.packages
+  - linux.kernel
+  - linux.nfs
