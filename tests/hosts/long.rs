@@ -96,24 +96,26 @@ fn a_hundred_cut_runs_leave_whole_files_and_lose_no_restart() {
     crate::faults::cut_runs(100);
 }
 
+/// Makes each round trip to the first host longer, until the result is dropped.
+fn delay(lab: &Lab, milliseconds: u32) -> [Background; 2] {
+    lab.on_hub(
+        "ip link add near type bridge; for tap in inner outer; do ip tuntap add $tap mode tap; ip link set $tap up; done
+        ip link set host001 master near; ip link set inner master near; ip link set outer master br0; ip link set near up",
+    );
+    let start = |program, arguments: &[&str]| {
+        Background(lab.on_network(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap())
+    };
+    let socket = lab.path("switch").display().to_string();
+    let switch = start("vde_switch", &["--hub", "--tap", "inner", "--sock", &socket]);
+    eventually("the switch is up", || lab.path("switch/ctl").exists());
+    [start("wirefilter", &["-v", &format!("{socket}:tap://outer"), "-d", &(milliseconds / 2).to_string()]), switch]
+}
+
 /// The seconds of a bare login, a first run and a run without changes, and the round trips that kmodel counted.
-fn timings(hundreds: usize, delayed: bool) -> ([f64; 3], [u64; 2]) {
+fn timings(hundreds: usize, milliseconds: u32) -> ([f64; 3], [u64; 2]) {
     let lab = Lab::new(1);
     workload(&lab, hundreds);
-    let wire = delayed.then(|| {
-        lab.on_hub(
-            "ip link add near type bridge; for tap in a b; do ip tuntap add $tap mode tap; ip link set $tap up; done
-            ip link set host001 master near; ip link set a master near; ip link set b master br0; ip link set near up",
-        );
-        let start = |program, arguments: &[&str]| {
-            let mut command = lab.on_network(program);
-            Background(command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap())
-        };
-        let socket = lab.path("switch").display().to_string();
-        let switch = start("vde_switch", &["--hub", "--tap", "a", "--sock", &socket]);
-        eventually("the switch is up", || lab.path("switch/ctl").exists());
-        (switch, start("wirefilter", &["-v", &format!("{socket}:tap://b"), "-d", "25"]))
-    });
+    let _wire = delay(&lab, milliseconds);
     let log_in =
         || Ran::from(lab.on_network("ssh").args(["-F", "fleet/ssh_config.direct", FIRST, "true"]).output().unwrap());
     eventually("the host answers", || log_in().status == 0);
@@ -122,9 +124,8 @@ fn timings(hundreds: usize, delayed: bool) -> ([f64; 3], [u64; 2]) {
         let ran = work().exits(0);
         (started.elapsed().as_secs_f64(), ran)
     };
-    let best = |work: &dyn Fn() -> Ran| (0..5).map(|_| timed(work)).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+    let best = |work: &dyn Fn() -> Ran| (0..3).map(|_| timed(work)).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
     let (login, first, again) = (best(&log_in), timed(&|| lab.apply(&[])), best(&|| lab.apply(&["--exit-code"])));
-    drop(wire);
     (
         [login.0, first.0, again.0],
         [first.1, again.1].map(|ran| ran.json()["nodes"][FIRST]["round_trips"].as_u64().unwrap()),
@@ -135,12 +136,13 @@ fn timings(hundreds: usize, delayed: bool) -> ([f64; 3], [u64; 2]) {
 #[ignore = "long"]
 fn a_slow_network_is_waited_for_only_a_few_times() {
     for hundreds in [1, 10] {
-        let ((near, _), (far, counted)) = (timings(hundreds, false), timings(hundreds, true));
-        let [login, first, again] = [0, 1, 2].map(|run| (far[run] - near[run]) / 0.05);
+        // What a much longer delay adds to the time tells the round trips, those of TCP itself included.
+let ((near, counted), (far, _)) = (timings(hundreds, 50), timings(hundreds, 450));
+        let [login, first, again] = [0, 1, 2].map(|run| (far[run] - near[run]) / 0.4);
         // A bare login also opens a session and runs a command, which come after logging in.
         let [first, again] = [first, again].map(|trips| trips - login + 2.0);
         println!(
-            "{hundreds}00 states: {near:.2?} s, with 50 ms {far:.2?} s; round trips by the clock {first:.1} and {again:.1}, counted {counted:?}"
+            "{hundreds}00 states: {near:.2?} s at 50 ms; round trips by the clock {first:.1} and {again:.1}, counted {counted:?}"
         );
         assert!(login > 5.0 && first <= 30.0 && again <= 10.0);
     }
