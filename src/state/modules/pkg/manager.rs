@@ -55,7 +55,7 @@ impl Manager {
         match self {
             Self::Apt => r"exec dpkg-query -W -f '${Package} ${Version} ${Architecture} ${Status}\n'",
             Self::Dnf(_) => r"exec rpm -qa --qf '%{NAME} %|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE} %{ARCH}\n'",
-            Self::Apk => "exec grep -E '^[PV]:' /lib/apk/db/installed",
+            Self::Apk => "exec sed -n '/^[PV]:/p' /lib/apk/db/installed",
         }
     }
 
@@ -156,11 +156,14 @@ impl Manager {
 
     /// Installs the package file at `$k_tmp`.
     pub fn install_file(self) -> String {
-        capture(match self {
-            Self::Apt => "DEBIAN_FRONTEND=noninteractive dpkg --force-confold --force-confdef -i \"$k_tmp\"",
-            Self::Dnf(_) => "rpm -U \"$k_tmp\"",
-            Self::Apk => "apk add --allow-untrusted \"$k_tmp\"",
-        })
+        let (ending, command) = match self {
+            Self::Apt => ("deb", "DEBIAN_FRONTEND=noninteractive dpkg --force-confold --force-confdef -i".to_owned()),
+            Self::Dnf(program) => ("rpm", format!("{program} -y install")),
+            Self::Apk => ("apk", "apk add --allow-untrusted".to_owned()),
+        };
+        // Only its ending tells a file from a package's name.
+        let rename = format!("mv -- \"$k_tmp\" \"$k_tmp.{ending}\" && k_tmp=$k_tmp.{ending}");
+        format!("{rename} && {}", capture(&format!("{command} \"$k_tmp\"")))
     }
 
     pub fn remove(self, names: &[String], purge: bool) -> String {
