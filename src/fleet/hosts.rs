@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::Roster;
 use crate::facts_store::FactsStore;
-use crate::host::facts::{self, Facts};
+use crate::host::facts::Facts;
 use crate::host::{Address, Connector, HostError, Interrupt};
 use crate::memo::Memo;
 use crate::model::{Model, Node};
@@ -55,8 +55,7 @@ impl Hosts {
 
     fn open_at(&self, name: &Text, address: &Address) -> Result<Arc<Host>, HostError> {
         self.by_node.get(name, || {
-            let mut shell = self.connector.open(address, &self.folder)?;
-            let facts = facts::gather(&mut shell, name)?;
+            let (shell, facts) = self.connector.open(name, address, &self.folder)?;
             if self.saved_grains(name).as_ref() != Some(&facts.grains) {
                 // They are only a cache, and a model may well be read-only.
                 let _ = self.store.save(name, &facts.grains);

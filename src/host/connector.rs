@@ -12,8 +12,9 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 
+use super::facts::{self, Facts};
 use super::log::Log;
-use super::shell::Channel;
+use super::shell::{Channel, garbled};
 use super::{Address, HostError, Interrupt, Shell, ssh};
 
 /// Logins in flight. More would only share the same processor until they time out.
@@ -86,8 +87,8 @@ impl Connector {
         Ok(())
     }
 
-    /// A local shell starts in `folder`.
-    pub fn open(&self, address: &Address, folder: &Path) -> Result<Shell, HostError> {
+    /// Opens a shell and gathers the facts of `node`. A local shell starts in `folder`.
+    pub fn open(&self, node: &str, address: &Address, folder: &Path) -> Result<(Shell, Facts), HostError> {
         let shell: &[&str] = if address.sudo { &["sudo", "-n", "-H", "sh"] } else { &["sh"] };
         let open = async {
             match &address.ssh {
@@ -101,7 +102,8 @@ impl Connector {
                 () = self.0.interrupt.raised() => Err(HostError::Interrupted),
             }
         });
-        Shell::start(channel?, self.0.clone())
+        let (shell, output) = Shell::start(channel?, self.0.clone(), facts::SCRIPT)?;
+        Ok((shell, facts::parse(node, &output.text()).ok_or_else(garbled)?))
     }
 }
 

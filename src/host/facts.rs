@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 
-use super::shell::garbled;
-use super::{Command, HostError, Shell};
+use super::Command;
 use crate::record;
 use crate::value::{Map, Value};
 
@@ -36,10 +35,7 @@ pub struct Facts {
     pub grains: Value,
 }
 
-/// Asks the host. `node` becomes the `id` grain.
-pub fn gather(shell: &mut Shell, node: &str) -> Result<Facts, HostError> {
-    parse(node, &shell.run(include_str!("facts.sh"))?.text()).ok_or_else(garbled)
-}
+pub(super) const SCRIPT: &str = include_str!("facts.sh");
 
 /// The lines of the script's output by their source.
 struct Report<'a>(HashMap<&'a str, Vec<&'a str>>);
@@ -65,7 +61,8 @@ impl<'a> Report<'a> {
     }
 }
 
-fn parse(node: &str, text: &str) -> Option<Facts> {
+/// Reads what the script has printed. `node` becomes the `id` grain.
+pub(super) fn parse(node: &str, text: &str) -> Option<Facts> {
     let mut report = Report(HashMap::new());
     for (source, line) in text.lines().filter_map(|line| line.split_once(':')) {
         // `ip` numbers its lines.

@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2329,SC2317
-# What every open shell knows. The controller sets k_nonce, which ends a frame, and k_eof.
+# What every open shell knows. The controller sets k_nonce, which ends a frame,
+# k_eof, which ends a command's output, and the short k_mark, which ends a name.
 # Builtins are preferred throughout: on a run without changes, forks are most of the cost.
 for k_path in /usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin; do
     case :$PATH: in *:$k_path:*) ;; *) PATH=$PATH:$k_path ;; esac
@@ -171,7 +172,7 @@ k_end() {
 # Describes paths without following links: stat's frame, the links' names, their targets, and
 # the folders that this user may not enter.
 k_stat() {
-    stat -c "%f %u %g $k_size %n$k_nonce" -- "$@" 2>/dev/null
+    stat -c "%f %u %g $k_size %n$k_mark" -- "$@" 2>/dev/null
     k_frame stat $?
     k_closed=''
     for k_path; do
@@ -179,7 +180,7 @@ k_stat() {
             set -- "$@" "$k_path"
             printf '%s\0' "$k_path"
         elif [ -d "$k_path" ] && [ ! -x "$k_path" ]; then
-            k_closed=$k_closed$k_path$k_nonce
+            k_closed=$k_closed$k_path$k_mark
         fi
         shift
     done
@@ -194,15 +195,19 @@ k_stat() {
     k_frame closed 0
 }
 
-# Prints which of the paths are readable files, and then their checksums in that order.
+# Prints for each path whether it is a readable file, and then the checksums of those that are.
 k_digest() {
+    k_found=''
     for k_path; do
         if [ -f "$k_path" ] && [ ! -L "$k_path" ] && [ -r "$k_path" ]; then
             set -- "$@" "$k_path"
-            printf '%s\0' "$k_path"
+            k_found=${k_found}y
+        else
+            k_found=${k_found}n
         fi
         shift
     done
+    printf %s "$k_found"
     k_frame files 0
     [ $# -eq 0 ] || sha256sum -- "$@" 2>&1
     k_frame sums $?

@@ -96,15 +96,16 @@ impl Shell {
         let mut frames = self.exchange(&probes.script(), REPLY_LIMIT)?.into_iter();
         let mut next = || frames.next().ok_or_else(garbled);
         for call in calls(&probes.stats) {
-            let mut found = parse_stats(&self.nonce, [next()?, next()?, next()?, next()?]).ok_or_else(garbled)?;
+            let mut found = parse_stats(&self.mark, [next()?, next()?, next()?, next()?]).ok_or_else(garbled)?;
             answers.stats.extend(call.into_iter().map(|path| (path.clone(), found.remove(path))));
         }
         for call in calls(&probes.digests) {
-            let (names, sums) = (next()?, next()?);
+            let (flags, sums) = (next()?, next()?);
             if sums.status != 0 {
                 return Err(HostError::Unusable(format!("cannot take checksums: {}", Output::from(sums).complaint())));
             }
-            let mut found = parse_digests(&names.body, &sums.body).ok_or_else(garbled)?;
+            let files = call.iter().zip(flags.body).filter(|(_, flag)| *flag == b'y').map(|(path, _)| *path);
+            let mut found = parse_digests(files, &sums.body).ok_or_else(garbled)?;
             answers.digests.extend(call.into_iter().map(|path| (path.clone(), found.remove(path))));
         }
         for (keys, known) in [(&probes.users, &mut answers.users), (&probes.groups, &mut answers.groups)] {
@@ -136,15 +137,15 @@ fn terminated<'a>(list: &'a [u8], terminator: &'a [u8]) -> impl Iterator<Item = 
         .map(move |end| &list[std::mem::replace(&mut start, end + terminator.len())..end])
 }
 
-fn parse_stats(nonce: &str, [lines, links, targets, closed]: [Frame; 4]) -> Option<HashMap<PathBuf, Stat>> {
+fn parse_stats(mark: &str, [lines, links, targets, closed]: [Frame; 4]) -> Option<HashMap<PathBuf, Stat>> {
     // stat exits with 1 if a name is missing; the shell's own statuses mean that it did not run.
     if lines.status > 1 {
         return None;
     }
     let targets: HashMap<_, _> = terminated(&links.body, b"\0").zip(terminated(&targets.body, b"\0")).collect();
-    let closed: Vec<_> = terminated(&closed.body, nonce.as_bytes()).collect();
+    let closed: Vec<_> = terminated(&closed.body, mark.as_bytes()).collect();
     let mut found = HashMap::new();
-    for line in terminated(&lines.body, format!("{nonce}\n").as_bytes()) {
+    for line in terminated(&lines.body, format!("{mark}\n").as_bytes()) {
         let mut fields = line.splitn(5, |&byte| byte == b' ');
         let mut number = |radix| u64::from_str_radix(str::from_utf8(fields.next()?).ok()?, radix).ok();
         let (mode, uid, gid, size) = (u32::try_from(number(16)?).ok()?, number(10)?, number(10)?, number(10)?);
@@ -170,17 +171,17 @@ fn parse_stats(nonce: &str, [lines, links, targets, closed]: [Frame; 4]) -> Opti
     Some(found)
 }
 
-fn parse_digests(names: &[u8], mut sums: &[u8]) -> Option<HashMap<PathBuf, Digest>> {
+fn parse_digests<'a>(paths: impl Iterator<Item = &'a PathBuf>, mut sums: &[u8]) -> Option<HashMap<PathBuf, Digest>> {
     let mut found = HashMap::new();
-    for name in terminated(names, b"\0") {
+    for path in paths {
         // GNU escapes an awkward name onto one line and marks that line; busybox prints it raw.
         let (line, length) = match sums.strip_prefix(b"\\") {
             Some(line) => (line, memchr::memchr(b'\n', line)?),
-            None => (sums, 66 + name.len()),
+            None => (sums, 66 + path.as_os_str().len()),
         };
         let mut digest = Digest::default();
         hex::decode_to_slice(line.get(..64)?, &mut digest).ok()?;
-        found.insert(path_of(name).to_owned(), digest);
+        found.insert(path.clone(), digest);
         sums = line.get(length + 1..)?;
     }
     Some(found)

@@ -109,7 +109,7 @@ impl Replies {
 pub struct Shell {
     pub(super) input: Box<dyn AsyncWrite + Send + Unpin>,
     pub(super) replies: Replies,
-    pub(super) nonce: String,
+    pub(super) mark: String,
     pub(super) round_trips: usize,
     loss: Option<HostError>,
     log: Log,
@@ -120,25 +120,32 @@ pub struct Shell {
 }
 
 impl Shell {
-    pub(super) fn start(channel: Channel, shared: Arc<Shared>) -> Result<Self, HostError> {
+    /// Runs `script` as [`Self::run`] does, in the same round trip.
+    pub(super) fn start(channel: Channel, shared: Arc<Shared>, script: &str) -> Result<(Self, Output), HostError> {
         let Channel { input, output, log, process, session } = channel;
         let token = || format!("{:032x}", fastrand::u128(..));
-        let nonce = token();
-        let prelude = format!("k_nonce={nonce} k_eof={}\n{}k_finish\n", token(), include_str!("prelude.sh"));
+        let (nonce, mark) = (token(), std::iter::repeat_with(fastrand::alphanumeric).take(6).collect::<String>());
+        let prelude = format!(
+            "k_nonce={nonce} k_eof={} k_mark={mark}\n{}{{ k_frame banner 0\n{}k_finish; }} </dev/null\n",
+            token(),
+            include_str!("prelude.sh"),
+            ask(script)
+        );
         let replies = Replies { output, frames: Frames::new(&nonce), chunk: vec![0; 32 << 10].into() };
-        let mut shell = Self { input, replies, nonce, round_trips: 1, loss: None, log, process, session, shared };
+        let mut shell = Self { input, replies, mark, round_trips: 1, loss: None, log, process, session, shared };
         // Whatever a banner or a profile prints becomes the body of the first frame, and is dropped.
         let greeting = shell.shared.runtime.block_on(async {
             let talk = async {
                 shell.input.write_all(prelude.as_bytes()).await?;
-                shell.replies.until_end(OUTPUT_LIMIT).await
+                shell.replies.next(OUTPUT_LIMIT).await?;
+                shell.replies.until_end(REPLY_LIMIT).await
             };
             tokio::time::timeout(GREETING_TIMEOUT, talk).await
         });
         match greeting {
-            Ok(Ok(_)) => {
+            Ok(Ok(frames)) => {
                 shell.log.skip();
-                Ok(shell)
+                Ok((shell, answer(&mut frames.into_iter())?))
             }
             Ok(Err(_)) => Err(HostError::Unreachable(explain_no_shell(&shell.last_words()))),
             Err(_) => Err(HostError::Unreachable("the login worked, but no shell answered".into())),

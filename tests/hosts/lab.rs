@@ -275,7 +275,19 @@ impl Lab {
     pub fn snapshot(&self) -> String {
         let mut find = Command::new("find");
         find.current_dir(self.path("fleet/hosts/host001/upper"));
-        find.args([".", "-path", "./var/log", "-prune", "-o", "-printf", "%p %y %m %U %G %s %C@ %l\n"]);
+        // Even a query makes rpm touch the files that SQLite keeps beside its database.
+        find.args([
+            ".",
+            "-path",
+            "./var/log",
+            "-prune",
+            "-o",
+            "-name",
+            "rpmdb.sqlite-*",
+            "-o",
+            "-printf",
+            "%p %y %m %U %G %s %C@ %l\n",
+        ]);
         Ran::from(find.output().unwrap()).exits(0).stdout
     }
 
@@ -308,7 +320,12 @@ impl Lab {
     pub fn as_foretold(&self, status: i32) -> Ran {
         let before = self.snapshot();
         let dry = self.apply(&["--dry-run"]);
-        assert_eq!(self.snapshot(), before, "the dry run wrote to the host");
+        let after = self.snapshot();
+        assert!(
+            after == before,
+            "the dry run wrote:\n{}",
+            similar::TextDiff::from_lines(&before, &after).unified_diff()
+        );
         let real = self.apply(&[]).exits(status);
         assert_eq!(dry.states().len(), real.states().len(), "{}", dry.all());
         for (foretold, done) in dry.states().iter().zip(real.states()).filter(|(state, _)| state["status"] != "unknown")

@@ -137,7 +137,7 @@ fn timings(hundreds: usize, milliseconds: u32) -> ([f64; 3], [u64; 2]) {
 fn a_slow_network_is_waited_for_only_a_few_times() {
     for hundreds in [1, 10] {
         // What a much longer delay adds to the time tells the round trips, those of TCP itself included.
-let ((near, counted), (far, _)) = (timings(hundreds, 50), timings(hundreds, 450));
+        let ((near, counted), (far, _)) = (timings(hundreds, 50), timings(hundreds, 450));
         let [login, first, again] = [0, 1, 2].map(|run| (far[run] - near[run]) / 0.4);
         // A bare login also opens a session and runs a command, which come after logging in.
         let [first, again] = [first, again].map(|trips| trips - login + 2.0);

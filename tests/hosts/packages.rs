@@ -89,7 +89,7 @@ fn a_signed_repository_is_set_up_with_its_key_and_taken_out() {
 #[ignore = "long"]
 fn dnf_installs_upgrades_and_removes() {
     let lab = Lab::with_packages("dnf,rpm");
-    lab.sh(r"rm /usr/bin/apt-get; ln -sf bash /bin/sh; mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 9 >/etc/dnf/vars/releasever");
+    lab.sh(r"rm /usr/bin/apt-get; ln -sf bash /bin/sh; mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 9 >/etc/dnf/vars/releasever; rpm --initdb");
     for (name, version) in [("demo-app", 1), ("demo-app", 2), ("demo-file", 1)] {
         lab.write("demo.spec", format!("Name: {name}\nVersion: {version}\nRelease: 1\nSummary: -\nLicense: MIT\nBuildArch: noarch\n%description\n%files\n"));
         lab.on_hub(r#"rpmbuild -bb -D "_topdir $PWD/rpm" -D "_dbpath $PWD/rpm/db" -D "_rpmdir $PWD/share" demo.spec; createrepo_c share/noarch"#);

@@ -27,6 +27,7 @@ struct Run<'a> {
     guard_passed: bool,
     /// How often the next state has failed.
     failures: u32,
+    has_acted: bool,
     /// A state with `failhard` has failed.
     abandoned: bool,
 }
@@ -56,6 +57,7 @@ pub fn apply(
         outcomes: Vec::new(),
         guard_passed: false,
         failures: 0,
+        has_acted: false,
         abandoned: false,
     };
     let ended = run.go();
@@ -88,6 +90,7 @@ impl Run<'_> {
     fn conclude(&mut self, outcome: Outcome) {
         let position = self.outcomes.len();
         self.abandoned |= outcome.failed() && !self.dry && self.program.units[position].conditions.failhard;
+        self.has_acted |= outcome.changed;
         (self.guard_passed, self.failures) = (false, 0);
         (self.observer)(position, Some(&outcome));
         self.outcomes.push(outcome);

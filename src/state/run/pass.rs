@@ -248,6 +248,8 @@ impl<'a> Pass<'a> {
         }
         work.then = match (guard.is_some(), draft.effect) {
             (true, _) if !unit.reactors.is_empty() => Then::Stop,
+            // Most runs change nothing, and are spared sending a survey that they would not use.
+            (true, _) if !self.run.has_acted && !self.world.has_actions => Then::Stop,
             (_, Effect::Installs) => Then::Stop,
             (false, Effect::Contained) if work.check.is_none() => Then::Continue,
             _ => Then::Verify,
