@@ -12,10 +12,10 @@ import io
 import json
 import multiprocessing
 import re
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
@@ -64,6 +64,11 @@ def cases(roots: list[Path]) -> Iterator[Case]:
                 files = [file for formula in formulas for file in sorted(formula.rglob("*.sls"))]
                 names = [".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".init") for file in files]
             yield from (Case(f"{sls}/{path.stem}", sls, pillar, roots) for sls in names)
+
+
+def processor_time(*whose: int) -> float:
+    """Seconds, which unlike those of a clock hardly depend on what else the machine does."""
+    return sum(usage.ru_utime + usage.ru_stime for usage in map(resource.getrusage, whose))
 
 
 def teach_salt_python2() -> None:
@@ -155,11 +160,11 @@ def ask_salt(case: Case) -> dict[str, Any]:
     sys.stderr = io.StringIO()
     teach_salt_python2()
     with tempfile.TemporaryDirectory() as folder:
-        minion = start_minion(case, Path(folder))
         apply_amendments()
-        started = time.perf_counter()
+        started = processor_time(resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        minion = start_minion(case, Path(folder))
         chunks = minion.functions["state.show_low_sls"](case.sls)
-        seconds = time.perf_counter() - started
+        seconds = processor_time(resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN) - started
         if not isinstance(chunks, list) or not all(isinstance(chunk, dict) for chunk in chunks):
             return {"error": str(chunks)}
         record_files(minion, chunks)
@@ -188,14 +193,17 @@ def ask_kmodel(kmodel: Path, case: Case, *options: str) -> tuple[subprocess.Comp
         node.write_text(parameters.replace("${", r"\\${").replace("$[", r"\\$["))
         command = [str(kmodel), "-b", folder, "show", node.stem, case.sls, f"--facts={GRAINS}", "--show-secrets"]
         command += ["-ojson", *options, *(f"--states-dir={root}" for root in case.roots)]
-        started = time.perf_counter()
-        return subprocess.run(command, capture_output=True, text=True, check=False), time.perf_counter() - started
+        started = processor_time(resource.RUSAGE_CHILDREN)
+        ended = subprocess.run(command, capture_output=True, text=True, check=False)
+        return ended, processor_time(resource.RUSAGE_CHILDREN) - started
 
 
 def described(chunks: list[Chunk]) -> list[str]:
     """The states in the order of their numbers, as lines that diff well."""
     lines = []
-    for chunk in sorted(chunks, key=lambda chunk: (chunk["order"], chunk["__id__"], str(chunk["name"]))):
+    # Salt lists a state twice if a `prereq` names it.
+    distinct = {(chunk["__id__"], chunk["state"], str(chunk["name"])): chunk for chunk in chunks}
+    for chunk in sorted(distinct.values(), key=lambda chunk: (chunk["order"], chunk["__id__"], str(chunk["name"]))):
         lines.append(f"{chunk['__id__']} in {chunk['__sls__']}")
         for key, value in sorted(chunk.items()):
             if key == "__file__" and isinstance(value, str):
@@ -235,7 +243,7 @@ def main() -> int:
             salt_seconds += salt["seconds"]
             own_seconds += ask_kmodel(arguments.kmodel, case)[1]
     print(f"{matched} of {matched + differing} cases match, with {files} files")
-    print(f"compiling them: {salt_seconds:.2f} s in a running Salt, {own_seconds:.2f} s for kmodel with its start")
+    print(f"processor time: Salt {salt_seconds:.2f} s without starting Python, kmodel {own_seconds:.2f} s in all")
     return 1 if differing or not matched else 0
 
 
