@@ -9,3 +9,14 @@ parameters:
     pages:
       layers: Nodes include classes, and a later value wins over an earlier one.
       states: States turn the merged parameters into files, packages and services.
+# Its contract: `kmodel lint` and `kmodel apply` hold every node of the class to it.
+schema:
+  properties:
+    demo:
+      additionalProperties: false
+      properties:
+        greeting: {type: string, description: The text of greeting.txt.}
+        pages: {type: object, additionalProperties: {type: string}, description: 'The sections of notes.md, by title.'}
+    _param:
+      properties:
+        demo_audience: {type: string, description: Who is greeted.}

@@ -1,6 +1,10 @@
 # shellcheck shell=bash disable=SC2154
 # From fresh hosts to a cluster.
 
+fetch_kubeconfig() { on ctl01 kubectl --kubeconfig /etc/kubernetes/admin.conf config view --flatten >admin.conf; }
+
+ready_nodes() { kubectl get nodes | awk '$2 == "Ready" { print $1 }' | xargs; }
+
 files_of_hosts() {
     local node
     for node in "${nodes[@]}"; do on "$node" 'hostname; find /etc /opt /usr/local /var/lib -printf "%p %C@\n"'; done | sha256sum
@@ -24,7 +28,7 @@ check_control_plane() {
     apply --target 'ctl*'
     expect "healthy etcd members" 3 "$(etcdctl ctl01 endpoint health --cluster 2>&1 | grep -c 'is healthy')"
     ! on ctl01 curl -s --cacert /etc/etcd/ca.crt https://127.0.0.1:2379/health || die "etcd serves a client without a certificate"
-    on ctl01 kubectl --kubeconfig /etc/kubernetes/admin.conf config view --flatten >admin.conf
+    fetch_kubeconfig
     expect "kubectl's server" "https://$shared:8443" "$(kubectl config view -o 'jsonpath={..server}')"
     expect "the API through the shared address" ok "$(kubectl get --raw /readyz)"
     expect "the API's address for pods" 172.20.0.1 "$(kubectl get service kubernetes -o 'jsonpath={.spec.clusterIP}')"
@@ -34,7 +38,7 @@ check_control_plane() {
 check_workers() {
     step "the workers"
     apply --target 'cmp*'
-    expect "ready nodes" "cmp01 cmp02" "$(kubectl get nodes | awk '$2 == "Ready" { print $1 }' | xargs)"
+    expect "ready nodes" "cmp01 cmp02" "$(ready_nodes)"
     # The scripts are templates, so only their results can be checked.
     mkdir scripts
     on ctl01 'tar -cC /usr/local lib/health sbin/kube-addons' | tar -xC scripts

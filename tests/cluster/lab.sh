@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Five hosts, a copy of the bundled model that points at them, and ways to talk to both.
 
 hub=10.77.0.1

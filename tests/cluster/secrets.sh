@@ -5,13 +5,16 @@
 key_lines() { sed -n '/BEGIN.*PRIVATE KEY/,/END.*PRIVATE KEY/p' | grep -oE '[A-Za-z0-9+/]{64}'; }
 
 watch_processes() {
-    while sleep 0.1; do ps -eww -o args; done | grep --line-buffered -oF -f needles -e "--service-cluster-ip-range=172.20"
+    while sleep 0.2; do
+        pgrep --list-full . | grep -oF -f needles -e "--service-cluster-ip-range=172.20" || true
+    done
 }
 
 make_secrets() {
     step "secrets and authorities"
     local key file
     fail_to_apply --target 'ctl*'
+    grep -q 'kmodel secret generate' logs/apply || die "an apply without secrets gave no advice: $(<logs/apply)"
     kmodel secret init
     kmodel secret edit "$PWD/model/classes/test/registry.yml" containerd:registry:password <registry-password
     kmodel secret generate

@@ -21,3 +21,8 @@ parameters:
     password: ${kubernetes:secrets:vrrp_password}
     peers: $[ exports:address if exports:balancer == self:kubernetes:name ]
     service: haproxy
+schema:
+  properties:
+    kubernetes:
+      properties:
+        api: {properties: {port: {not: {const: 6443}, message: The API servers have this port.}}}

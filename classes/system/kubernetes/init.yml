@@ -32,3 +32,9 @@ parameters:
       # Each role's states leave their own check in this folder.
       health_check: for check in /usr/local/lib/health/*; do [ ! -e "$check" ] || "$check" || exit; done
       health_timeout: 180
+schema:
+  checks:
+    own-address: {unique: 'linux:address', per: '/kubernetes:name'}
+    own-hostname: {unique: 'linux:hostname', per: '/kubernetes:name'}
+    same-pod-range: {equal: 'kubernetes:network:pod_range', per: '/kubernetes:name'}
+    same-service-range: {equal: 'kubernetes:network:service_range', per: '/kubernetes:name'}

@@ -40,6 +40,7 @@ kubernetes_addons:
   cmd.run:
     - name: /usr/local/sbin/kube-addons
     - unless: /usr/local/lib/health/10-etcd waiting
+    - order: last
     - onchanges:
       - file: /etc/kubernetes/addons/*
       - file: /usr/local/sbin/kube-addons
