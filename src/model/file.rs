@@ -47,6 +47,8 @@ pub enum Work {
         children: Vec<Option<Work>>,
         /// Whether a key has a prefix or is not text.
         odd_keys: bool,
+        /// See [`Work::is_simple`].
+        is_simple: bool,
     },
 }
 
@@ -137,7 +139,8 @@ impl Work {
                     children[index] = Some(work);
                 }
             }
-            (odd_keys || !children.is_empty()).then_some(Work::Inside { children, odd_keys })
+            let is_simple = !odd_keys && children.iter().flatten().all(Work::is_simple);
+            (odd_keys || !children.is_empty()).then_some(Work::Inside { children, odd_keys, is_simple })
         };
         match value.data() {
             Data::List(items) => inside(&mut items.iter(), false),
@@ -155,6 +158,21 @@ impl Work {
                 Err(why) => Some(Work::Invalid(why)),
             },
             _ => None,
+        }
+    }
+
+    /// Whether there is nothing to do but look up fixed paths.
+    #[inline]
+    pub fn is_simple(&self) -> bool {
+        let is_fixed = |part: &Part| match part {
+            Part::Text(_) => true,
+            Part::Reference(reference) => reference.keys.is_some() && reference.default.is_none(),
+            Part::Query(_) => false,
+        };
+        match self {
+            Work::Text(parts) => parts.iter().all(is_fixed),
+            Work::Invalid(_) => false,
+            Work::Inside { is_simple, .. } => *is_simple,
         }
     }
 

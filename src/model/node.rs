@@ -68,6 +68,7 @@ impl Model {
     pub fn render_lineage(&self, mut lineage: Lineage) -> Result<Node, Problems> {
         let mut problems = std::mem::take(&mut lineage.problems);
         let (values, mut found) = self.inspect(&lineage, |resolver| {
+            resolver.takes_shortcuts = true;
             let values = [PARAMETERS, EXPORTS].map(|root| resolver.value(root).ok().cloned());
             (values, std::mem::take(&mut resolver.problems))
         });

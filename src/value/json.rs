@@ -20,7 +20,15 @@ pub fn compact(value: &Value) -> String {
 }
 
 /// Appends `value`: indented as if it stood `depth` levels deep, or on one line for `None`.
+#[inline(always)]
 pub fn write(out: &mut String, value: &Value, depth: Option<usize>) {
+    match value.as_str() {
+        Some(text) => write_text(out, text, needs_escapes(text.as_bytes())),
+        None => write_other(out, value, depth),
+    }
+}
+
+fn write_other(out: &mut String, value: &Value, depth: Option<usize>) {
     let inner = depth.map(|depth| depth + 1);
     match value.data() {
         Data::Null => out.push_str("null"),
@@ -28,8 +36,7 @@ pub fn write(out: &mut String, value: &Value, depth: Option<usize>) {
         Data::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
         Data::BigInt(digits) => out.push_str(digits),
         Data::Float(number) if number.is_finite() => out.push_str(&float_repr(*number)),
-        Data::Text(text) => write_text(out, text),
-        Data::Float(_) | Data::Date(_) | Data::Bytes(_) => write_text(out, &stand_in(value)),
+        Data::Text(_) | Data::Float(_) | Data::Date(_) | Data::Bytes(_) => write_escaped(out, &stand_in(value)),
         Data::List(items) if items.is_empty() => out.push_str("[]"),
         Data::Map(map) if map.is_empty() => out.push_str("{}"),
         Data::List(items) => {
@@ -53,13 +60,13 @@ pub fn write(out: &mut String, value: &Value, depth: Option<usize>) {
 }
 
 /// Appends one entry of a map whose entries stand `depth` levels deep, without a comma.
-#[inline]
+#[inline(always)]
 pub fn write_entry(out: &mut String, key: &Key, value: &Value, depth: Option<usize>) {
     new_line(out, depth);
-    write_text(out, key_spelling(key));
-    out.push(':');
-    if depth.is_some() {
-        out.push(' ');
+    write_text(out, key_spelling(key), key.needs_escapes);
+    out.push_str(": ");
+    if depth.is_none() {
+        out.pop();
     }
     write(out, value, depth);
 }
@@ -76,24 +83,35 @@ pub fn key_spelling(key: &Key) -> &str {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn new_line(out: &mut String, depth: Option<usize>) {
-    const INDENTED: &str = "\n                               ";
-    let Some(depth) = depth else { return };
-    if 2 * depth < INDENTED.len() {
-        // Copying a fixed length and cutting it back is much faster than copying a varying one.
-        let end = out.len() + 1 + 2 * depth;
-        out.push_str(INDENTED);
-        out.truncate(end);
-    } else {
-        out.extend(std::iter::once("\n").chain(std::iter::repeat_n("  ", depth)));
+    if let Some(depth) = depth {
+        out.push('\n');
+        pad(out, 2 * depth);
     }
 }
 
-#[inline]
-fn write_text(out: &mut String, text: &str) {
-    if needs_escapes(text.as_bytes()) {
-        out.push_str(&serde_json::to_string(text).expect("text is valid JSON"));
+/// Appends spaces.
+#[inline(always)]
+pub fn pad(out: &mut String, indent: usize) {
+    const SPACES: &str = "                                ";
+    let end = out.len() + indent;
+    // Copying a fixed length and cutting it back is much faster than copying a varying one.
+    while out.len() < end {
+        out.push_str(SPACES);
+    }
+    out.truncate(end);
+}
+
+#[cold]
+fn write_escaped(out: &mut String, text: &str) {
+    out.push_str(&serde_json::to_string(text).expect("text is valid JSON"));
+}
+
+#[inline(always)]
+fn write_text(out: &mut String, text: &str, needs_escapes: bool) {
+    if needs_escapes {
+        write_escaped(out, text);
     } else {
         out.push('"');
         out.push_str(text);
@@ -102,7 +120,7 @@ fn write_text(out: &mut String, text: &str) {
 }
 
 #[inline]
-fn needs_escapes(bytes: &[u8]) -> bool {
+pub(super) fn needs_escapes(bytes: &[u8]) -> bool {
     /// Has a fixed length and no early exit, so that it compiles to a few vector instructions.
     fn any<const N: usize>(bytes: &[u8; N]) -> bool {
         bytes.iter().fold(false, |found, &byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
@@ -110,7 +128,10 @@ fn needs_escapes(bytes: &[u8]) -> bool {
     match (bytes.last_chunk::<16>(), bytes.first_chunk::<8>().zip(bytes.last_chunk::<8>())) {
         (Some(last), _) => any(last) || bytes.as_chunks::<16>().0.iter().any(any),
         (_, Some((first, last))) => any(first) | any(last),
-        _ => bytes.iter().any(|&byte| any(&[byte])),
+        _ => match bytes.first_chunk::<4>().zip(bytes.last_chunk::<4>()) {
+            Some((first, last)) => any(first) | any(last),
+            None => bytes.iter().any(|&byte| any(&[byte])),
+        },
     }
 }
 

@@ -50,12 +50,14 @@ pub struct Key {
     span: Span,
     hash: u32,
     is_text: bool,
+    /// Known from the start, as a key is printed for many nodes.
+    pub(super) needs_escapes: bool,
 }
 
 impl Key {
     pub fn new(text: impl Into<Text>, span: Span) -> Key {
         let text = text.into();
-        Key { hash: hash_text(text.as_bytes()), text, span, is_text: true }
+        Key { hash: hash_text(text.as_bytes()), needs_escapes: super::json::needs_escapes(text.as_bytes()), text, span, is_text: true }
     }
 
     /// The key for a scalar.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use base64::Engine;
 
 use super::scalar;
+use crate::value::json::pad;
 use crate::value::python::float_repr;
 use crate::value::{Data, Key, Value};
 
@@ -36,10 +37,6 @@ pub fn inline(value: &Value) -> String {
 
 fn is_block(value: &Value) -> bool {
     value.is_container() && value.is_truthy()
-}
-
-fn pad(out: &mut String, indent: usize) {
-    out.extend(std::iter::repeat_n("  ", indent / 2));
 }
 
 /// Writes a map or list whose first line is already indented.
@@ -99,7 +96,7 @@ fn write_leaf(out: &mut String, value: &Value, indent: usize) {
 }
 
 fn suits_literal_block(text: &str) -> bool {
-    text.contains('\n')
+    memchr::memchr(b'\n', text.as_bytes()).is_some()
         && !text.starts_with([' ', '\t', '\n'])
         && !text.ends_with("\n\n")
         && text.chars().all(|c| is_printable(c) || matches!(c, '\n' | '\t'))
@@ -154,8 +151,35 @@ fn is_printable(c: char) -> bool {
     matches!(c, ' '..='~' | '\u{a0}'..) && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Whether `text` has no character that means anything in YAML. Most text is so, and this is quick to tell.
+#[inline]
+fn is_tame(text: &str) -> bool {
+    const TAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
+            byte += 1;
+        }
+        table
+    };
+    !text.starts_with(['-', '.']) && text.bytes().all(|byte| TAME[usize::from(byte)])
+}
+
+/// `1e3` and `0o7` are text here, but numbers to a reader of YAML 1.2.
+#[inline]
+fn is_text_everywhere(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'0'..=b'9' | b'+' | b'.', ..] if text.bytes().filter(|byte| *byte == b'.').count() < 2 => {
+            scalar::stays_text(text) && !text.starts_with("0o") && text.parse::<f64>().is_err()
+        }
+        _ => scalar::stays_text(text),
+    }
+}
+
 fn write_text(out: &mut String, text: &str, in_flow: bool) {
-    if !text.chars().all(is_printable) {
+    if is_tame(text) && is_text_everywhere(text) {
+        out.push_str(text);
+    } else if !text.chars().all(is_printable) {
         out.push('"');
         for c in text.chars() {
             match c {
@@ -176,13 +200,10 @@ fn write_text(out: &mut String, text: &str, in_flow: bool) {
 
 fn can_be_plain(text: &str, in_flow: bool) -> bool {
     let bytes = text.as_bytes();
-    // `1e3` and `0o7` are text here, but numbers to a reader of YAML 1.2.
-    let is_number_elsewhere = || text.starts_with("0o") || text.parse::<f64>().is_ok();
-    scalar::stays_text(text)
+    is_text_everywhere(text)
         && !b" -?:,[]{}#&*!|>'\"%@`".contains(&bytes[0])
         && !text.starts_with("...")
         && !text.ends_with([' ', ':'])
         && !bytes.windows(2).any(|pair| pair == b": " || pair == b" #")
         && !(in_flow && text.contains([',', '?', '[', ']', '{', '}']))
-        && !(matches!(bytes[0], b'0'..=b'9' | b'+' | b'.') && is_number_elsewhere())
 }

@@ -7,7 +7,7 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use super::{Dialect, scalar};
 use crate::problem::Problem;
 use crate::source::{Source, Span};
-use crate::value::{Data, Key, MAX_DEPTH, Map, Value};
+use crate::value::{Data, Key, MAX_DEPTH, Map, Text, Value};
 
 /// How much aliases may add to a file, in the units of [`Value::fits`].
 const ALIAS_BUDGET: usize = 500_000;
@@ -28,7 +28,7 @@ pub struct RepeatedKey {
 }
 
 pub fn load(source: &'static Source, dialect: Dialect) -> Result<Document, Problem> {
-    load_located(source.text, dialect, &|bytes| source.span(bytes))
+    Loader { lasting: source.text, ..Loader::new(source.text, &|bytes| source.span(bytes), dialect) }.document()
 }
 
 /// Loads text that is no file. The value has no spans, and an error names its line in words.
@@ -47,6 +47,8 @@ type Place = granit_parser::Span;
 
 struct Loader<'t> {
     parser: Parser<'t, StrInput<'t>>,
+    /// The text, if it is never freed.
+    lasting: &'static str,
     locate: Locate<'t>,
     dialect: Dialect,
     anchors: HashMap<usize, Value>,
@@ -62,6 +64,7 @@ impl<'t> Loader<'t> {
         };
         Loader {
             parser: Parser::new_from_str_with_options(text, options),
+            lasting: "",
             locate,
             dialect,
             anchors: HashMap::default(),
@@ -110,8 +113,8 @@ impl<'t> Loader<'t> {
             (Event::Alias { anchor_id, .. }, _) => return self.alias(anchor_id, place, depth),
             (Event::Scalar { value, style, .. }, tag) => {
                 let data = match tag {
-                    None if !matches!(style, ScalarStyle::Plain { .. }) => Ok(Data::Text(value.as_ref().into())),
-                    None => scalar::typed(&value, self.dialect),
+                    None if !matches!(style, ScalarStyle::Plain { .. }) => Ok(self.text(&value, place)),
+                    None => scalar::special(&value, self.dialect).unwrap_or_else(|| Ok(self.text(&value, place))),
                     Some(tag) => tagged(&value, tag, self.dialect),
                 };
                 data.map_err(|why| self.fault(why, place).help("put it in quotes if it is meant as text"))?.into()
@@ -131,6 +134,13 @@ impl<'t> Loader<'t> {
         let value = value.at(self.span(place));
         self.anchors.extend(anchor.map(|anchor| (anchor, value.clone())));
         Ok(value)
+    }
+
+    /// Long text points into its source, so that threads share it without counting its users.
+    fn text(&self, text: &str, place: Place) -> Data {
+        const LONGEST_INLINE: usize = 23;
+        let written = place.byte_range().filter(|_| text.len() > LONGEST_INLINE).and_then(|bytes| self.lasting.get(bytes));
+        Data::Text(written.filter(|written| *written == text).map_or_else(|| text.into(), Text::new_static))
     }
 
     fn alias(&mut self, anchor: usize, place: Place, depth: usize) -> Result<Value, Problem> {

@@ -21,7 +21,8 @@ pub fn stays_text(text: &str) -> bool {
     special(text, Dialect::Model).is_none() && !matches!(text, "<<" | "=")
 }
 
-fn special(text: &str, dialect: Dialect) -> Option<Result<Data, String>> {
+/// None for text.
+pub(super) fn special(text: &str, dialect: Dialect) -> Option<Result<Data, String>> {
     let data = match text {
         "" | "~" | "null" | "Null" | "NULL" => Data::Null,
         "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Data::Bool(true),

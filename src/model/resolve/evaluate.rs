@@ -111,7 +111,7 @@ impl<'a> Resolver<'a> {
         self.find_keys(&keys, path, span)
     }
 
-    fn find_keys(&mut self, keys: &[Key], path: &str, span: Span) -> Result<Id, Stop> {
+    pub(super) fn find_keys(&mut self, keys: &[Key], path: &str, span: Span) -> Result<Id, Stop> {
         let mut id = PARAMETERS;
         for key in keys {
             let missing =

@@ -8,6 +8,7 @@
 mod evaluate;
 mod faults;
 mod merge;
+mod shortcut;
 mod trace;
 
 use typed_arena::Arena;
@@ -127,6 +128,7 @@ struct Slot<'a> {
     depth: usize,
     shape: Shape<'a>,
     outcome: Outcome<'a>,
+    tried_shortcut: bool,
 }
 
 impl<'a> Slot<'a> {
@@ -154,6 +156,8 @@ pub struct Resolver<'a> {
     budget: usize,
     /// Set once a limit is passed, so that nothing further is tried.
     halted: bool,
+    /// Set if only values are wanted, and not where they came from.
+    pub(super) takes_shortcuts: bool,
     pub(super) problems: Vec<Problem>,
 }
 
@@ -177,6 +181,7 @@ impl<'a> Resolver<'a> {
             waiting: Vec::new(),
             budget: GROWTH_BUDGET,
             halted: false,
+            takes_shortcuts: false,
             problems: Vec::new(),
         };
         let empty = Piece::plain(arena.alloc(Map::default().into()));
@@ -199,7 +204,7 @@ impl<'a> Resolver<'a> {
     #[inline]
     fn add_slot(&mut self, parent: Id, depth: usize) -> Id {
         let (shape, outcome) = (Shape::Unsettled, Outcome::Unknown);
-        self.slots.push(Slot { first_layer: NO_LAYER, last_layer: NO_LAYER, parent, depth, shape, outcome });
+        self.slots.push(Slot { first_layer: NO_LAYER, last_layer: NO_LAYER, parent, depth, shape, outcome, tried_shortcut: false });
         self.slots.len() - 1
     }
 
@@ -302,7 +307,15 @@ impl<'a> Resolver<'a> {
             Outcome::Done(value) => return Ok(value),
             Outcome::Failed => return Err(Failed),
             Outcome::Filling => return Err(self.report_loop(id)),
-            Outcome::Unknown => self.settle(id)?,
+            Outcome::Unknown => match self.shortcut(id) {
+                Some(value) => {
+                    self.slots[id].outcome = Outcome::Done(value);
+                    return Ok(value);
+                }
+                // Trying may have led back here.
+                None if matches!(self.slots[id].outcome, Outcome::Failed) => return Err(Failed),
+                None => self.settle(id)?,
+            },
         };
         if let Shape::Plain(value) = self.slots[id].shape {
             return Ok(value);
