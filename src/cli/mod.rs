@@ -14,6 +14,7 @@ mod inventory;
 mod lint;
 mod nodes;
 mod outcome;
+mod packaging;
 mod pki;
 mod render;
 mod secret;
@@ -68,10 +69,17 @@ enum Command {
     Reclass(adapter::reclass::Args),
     ReclassSalt(adapter::salt::Args),
     ReclassAnsible(adapter::ansible::Args),
+    #[command(flatten)]
+    Packaging(packaging::Command),
+}
+
+/// All commands and options.
+pub fn grammar() -> clap::Command {
+    Cli::command()
 }
 
 pub fn main() -> ExitCode {
-    CompleteEnv::with_factory(Cli::command).complete();
+    CompleteEnv::with_factory(grammar).complete();
     let Cli { command, options } = Cli::parse_from(adapter::arguments());
     let context =
         Context { ui: Ui::new(options.show_secrets), keyring: Arc::new(Keyring::new(&options.identity)), options };
@@ -90,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Init(args) => init::run(&context, args),
         Command::Generate(args) => generate::run(&context, args),
         Command::Docs(args) => docs::run(&context, args),
+        Command::Packaging(command) => packaging::run(&context, command),
         Command::Reclass(args) => adapter::reclass::run(&context, args),
         Command::ReclassSalt(args) => adapter::salt::run(&context, args),
         Command::ReclassAnsible(args) => adapter::ansible::run(&context, args),

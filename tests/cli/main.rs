@@ -3,6 +3,7 @@
 mod adapters;
 mod contracts;
 mod diff;
+mod docs;
 mod generate;
 mod merging;
 mod pki;
