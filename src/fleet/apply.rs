@@ -141,7 +141,7 @@ impl Apply<'_> {
             return false;
         }
         for (index, problems) in faults {
-            report.nodes[index] = NodeReport::default().ended(NodeStatus::Failed, problems, self.mask);
+            report.nodes[index] = NodeReport::of_errors(problems, self.mask);
         }
         report.stopped = Some("the check found errors, so no host was changed".into());
         true
@@ -191,11 +191,15 @@ impl Apply<'_> {
     fn take_turn(&self, index: usize, node: &str, check: Check) -> NodeReport {
         let checked = match check {
             Check::Ended(checked) => *checked,
-            Check::Going(handle) => join(handle),
+            Check::Going(handle) => join(handle).inspect_err(|obstacle| {
+                if let Obstacle::Model(problems) = obstacle {
+                    (self.complain)(problems)
+                }
+            }),
         };
         let report = match checked {
             Ok(job) => self.apply(index, job),
-            Err(Obstacle::Model(problems)) => NodeReport::default().ended(NodeStatus::Failed, &problems, self.mask),
+            Err(Obstacle::Model(problems)) => NodeReport::of_errors(&problems, self.mask),
             Err(Obstacle::Host(HostError::Interrupted)) => NodeReport::default(),
             Err(Obstacle::Host(error)) => NodeReport::default().ended(NodeStatus::Unreachable, &error, self.mask),
         };

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::diff;
+use crate::problem::Problems;
 use crate::secret::Mask;
 use crate::state::{Change, Outcome, Status, Unit};
 
@@ -126,6 +127,11 @@ impl NodeReport {
         };
         let (unknown, unchanged) = (count(Status::Unknown), count(Status::Unchanged));
         Self { summary: Summary { status, changed, failed, unknown, unchanged, not_run, ..Summary::default() }, states }
+    }
+
+    pub(super) fn of_errors(problems: &Problems, mask: &Mask) -> Self {
+        let errors: Problems = problems.iter().filter(|problem| problem.is_error()).cloned().collect();
+        Self::default().ended(NodeStatus::Failed, &errors, mask)
     }
 
     pub(super) fn ended(mut self, status: NodeStatus, error: &dyn std::fmt::Display, mask: &Mask) -> Self {

@@ -129,7 +129,13 @@ pub fn page(report: &Report, colour: bool) -> String {
             other => (other.word(), Tone::Bad),
         };
         page.line(0, tone, format!("{name:width$}  {word:12}  {}", counts(&node.summary, report.dry_run)).trim_end());
-        let further = node.summary.error.iter().flat_map(|error| error.lines().skip(1).take(ERROR_LINES));
+        // The errors of a check have been drawn in full.
+        let further = node
+            .summary
+            .error
+            .iter()
+            .filter(|_| !node.states.is_empty())
+            .flat_map(|error| error.lines().skip(1).take(ERROR_LINES));
         further.for_each(|line| page.line(width + 16, tone, line));
     }
     if let Some(reason) = &report.stopped {

@@ -139,6 +139,8 @@ pub(super) struct World<'a> {
     pub dry: bool,
     pub shadow: Shadow,
     pub missing: Probes,
+    /// No further [`Plan::probe`] is noted once so many scripts are missing.
+    pub most_scripts: usize,
     /// What has been relied on since the first step whose effects are not known.
     pub survey: Option<Probes>,
     /// Something that no survey covers has been relied on.
@@ -209,6 +211,11 @@ impl<'a, 'w> Plan<'a, 'w> {
             return Err(Halt::Later);
         }
         self.world.relied_on_volatile = true;
+        if self.world.missing.scripts.len() >= self.world.most_scripts
+            && !self.world.answers.scripts.contains_key(script)
+        {
+            return Err(Halt::Wait);
+        }
         self.answer(script)
     }
 

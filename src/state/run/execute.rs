@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::Run;
 use super::pass::{GUARD_SAID_NO, Item, Work};
 use crate::host::pipeline::{Progress, Step};
-use crate::host::probe::{Answers, Probes};
+use crate::host::probe::Probes;
 use crate::host::{HostError, Output};
 use crate::state::plan::{Action, Talked};
 use crate::state::{Outcome, Status};
@@ -62,7 +62,7 @@ impl Run<'_> {
                 pending.pop_front();
             });
             if acted {
-                self.answers = Answers::default();
+                self.forget_answers();
             }
             if let Err(error) = ended {
                 return Err(self.cut_off(error, failure, pending, running));
@@ -76,7 +76,7 @@ impl Run<'_> {
             talker.filter(|_| holds && pending.is_empty() && failure.is_none())
             && !self.host.shell().is_interrupted()
         {
-            self.answers = Answers::default();
+            self.forget_answers();
             (self.observer)(self.outcomes.len(), None);
             match self.talk(work, outcome) {
                 Ok(outcome) if outcome.failed() => failure = Some(outcome),
@@ -110,7 +110,8 @@ impl Run<'_> {
             let delay = self.program.units[self.outcomes.len()].conditions.retry.delay();
             let paused = self.host.shell().pause(delay);
             if paused.is_ok() && !self.host.shell().is_interrupted() {
-                (self.failures, self.guard_passed, self.answers) = (self.failures + 1, false, Answers::default());
+                (self.failures, self.guard_passed) = (self.failures + 1, false);
+                self.forget_answers();
                 return Ok(());
             }
             self.conclude(failure);

@@ -22,6 +22,8 @@ struct Run<'a> {
     /// Each state's name in the ledger, if it has any dealings with it.
     keys: Vec<String>,
     answers: Answers,
+    /// How far to ask ahead. It grows while nothing changes, because an action voids all answers.
+    most_scripts: usize,
     outcomes: Vec<Outcome>,
     /// The guard of the next state has been run, and lets it go ahead.
     guard_passed: bool,
@@ -54,6 +56,7 @@ pub fn apply(
         observer,
         keys: program.units.iter().map(key).collect(),
         answers: Answers::default(),
+        most_scripts: usize::MAX,
         outcomes: Vec::new(),
         guard_passed: false,
         failures: 0,
@@ -75,11 +78,19 @@ impl Run<'_> {
     fn go(&mut self) -> Result<(), HostError> {
         while self.outcomes.len() < self.program.units.len() && !self.abandoned && !self.host.shell().is_interrupted() {
             match Pass::over(self) {
-                Passed::Questions(probes) => self.host.shell().probe(&probes, &mut self.answers)?,
+                Passed::Questions(probes) => {
+                    self.host.shell().probe(&probes, &mut self.answers)?;
+                    self.most_scripts = self.most_scripts.saturating_mul(3);
+                }
                 Passed::Items { items, survey } => self.execute(items, &survey)?,
             }
         }
         Ok(())
+    }
+
+    /// The host has been changed.
+    fn forget_answers(&mut self) {
+        (self.answers, self.most_scripts) = (Answers::default(), 2);
     }
 
     fn is_owed(&self, position: usize) -> bool {

@@ -67,6 +67,7 @@ impl<'a> Pass<'a> {
             dry: run.dry,
             shadow: Shadow::default(),
             missing: Probes::default(),
+            most_scripts: run.most_scripts,
             survey: None,
             relied_on_volatile: false,
             has_steps: false,
