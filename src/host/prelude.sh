@@ -143,7 +143,7 @@ k_unlock() {
 # Anything but "next" stops the pipeline before its next step.
 k_listen() {
     k_stop=''
-    { { read -r k_line <&3 && [ "$k_line" = next ] || kill -USR1 $$; } >/dev/null 2>&1 & } 3<&0
+    { { k_line=''; read -r k_line <&3; [ "$k_line" = next ] || kill -USR1 $$; } >/dev/null 2>&1 & } 3<&0
     k_listener=$!
     k_clock
     k_first=$k_now k_last=$k_now

@@ -57,7 +57,13 @@ pub struct Key {
 impl Key {
     pub fn new(text: impl Into<Text>, span: Span) -> Key {
         let text = text.into();
-        Key { hash: hash_text(text.as_bytes()), needs_escapes: super::json::needs_escapes(text.as_bytes()), text, span, is_text: true }
+        Key {
+            hash: hash_text(text.as_bytes()),
+            needs_escapes: super::json::needs_escapes(text.as_bytes()),
+            text,
+            span,
+            is_text: true,
+        }
     }
 
     /// The key for a scalar.

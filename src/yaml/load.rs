@@ -139,7 +139,8 @@ impl<'t> Loader<'t> {
     /// Long text points into its source, so that threads share it without counting its users.
     fn text(&self, text: &str, place: Place) -> Data {
         const LONGEST_INLINE: usize = 23;
-        let written = place.byte_range().filter(|_| text.len() > LONGEST_INLINE).and_then(|bytes| self.lasting.get(bytes));
+        let written =
+            place.byte_range().filter(|_| text.len() > LONGEST_INLINE).and_then(|bytes| self.lasting.get(bytes));
         Data::Text(written.filter(|written| *written == text).map_or_else(|| text.into(), Text::new_static))
     }
 

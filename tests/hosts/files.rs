@@ -131,6 +131,10 @@ fn recurse_and_clean(lab: &Lab) {
     assert_eq!(lab.sh("cat /srv/site/index"), "/srv/site/index");
     lab.repairs("cd /srv; rm -r site/css; touch site/.new d/..x; chown root d/sub/f");
     assert_eq!(lab.sh(LISTING), expected);
+
+    lab.sh("chmod 6755 /srv/d/sub/f");
+    lab.converges("/srv/d: {file.directory: [user: root, recurse: [user]]}");
+    assert_eq!(lab.sh("stat -c '%a %U' /srv/d/sub/f"), "755 root");
 }
 
 fn sources_of_any_size_and_place(lab: &Lab) {

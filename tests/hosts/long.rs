@@ -156,3 +156,15 @@ fn round_trips_do_not_grow_with_the_number_of_states() {
         assert!(lab.apply(&[]).exits(0).json()["nodes"][FIRST]["round_trips"].as_u64().unwrap() <= most);
     }
 }
+
+#[test]
+#[ignore = "long"]
+fn a_folder_of_thousands_of_files_takes_few_round_trips() {
+    for large_file in [None, Some(vec![0; 1 << 20])] {
+        let lab = Lab::new(1);
+        (0..5000).for_each(|number| lab.write(&format!("states/tree/{}/{number}", number % 50), number.to_string()));
+        large_file.iter().for_each(|contents| lab.write("states/tree/large", contents));
+        let ran = lab.converges("/srv/tree: {file.recurse: [source: salt://tree, clean: true]}");
+        assert!(ran.json()["nodes"][FIRST]["round_trips"].as_u64().unwrap() <= 30);
+    }
+}

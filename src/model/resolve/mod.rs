@@ -204,7 +204,15 @@ impl<'a> Resolver<'a> {
     #[inline]
     fn add_slot(&mut self, parent: Id, depth: usize) -> Id {
         let (shape, outcome) = (Shape::Unsettled, Outcome::Unknown);
-        self.slots.push(Slot { first_layer: NO_LAYER, last_layer: NO_LAYER, parent, depth, shape, outcome, tried_shortcut: false });
+        self.slots.push(Slot {
+            first_layer: NO_LAYER,
+            last_layer: NO_LAYER,
+            parent,
+            depth,
+            shape,
+            outcome,
+            tried_shortcut: false,
+        });
         self.slots.len() - 1
     }
 

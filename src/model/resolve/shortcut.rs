@@ -15,11 +15,13 @@ impl<'a> Resolver<'a> {
         let Piece::Written { value, work: Some(work), .. } = layer.piece else { return None };
         let is_fresh = matches!(slot.shape, Shape::Unsettled) && layer.next == NO_LAYER;
         // A subtree that refers to itself comes here again, and must then take the long way to the error.
-        if !(self.takes_shortcuts && is_fresh && work.is_simple()) || std::mem::replace(&mut slot.tried_shortcut, true) {
+        if !(self.takes_shortcuts && is_fresh && work.is_simple()) || std::mem::replace(&mut slot.tried_shortcut, true)
+        {
             return None;
         }
         let depth = slot.depth;
-        let value = &*self.arena.alloc(self.waiting_for(id, |this| this.resolved(value, work, depth).ok_or(Failed)).ok()?);
+        let value =
+            &*self.arena.alloc(self.waiting_for(id, |this| this.resolved(value, work, depth).ok_or(Failed)).ok()?);
         let slot = &mut self.slots[id];
         if matches!(slot.shape, Shape::Unsettled) {
             slot.shape = Shape::Plain(value);

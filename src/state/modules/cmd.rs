@@ -28,7 +28,8 @@ const SETTINGS: &[Parameter] = &[
     ("python_shell", "Accepted; commands always run in a shell."),
 ];
 const SCRIPT: &[Parameter] = &[("args", "The script's arguments, as shell text or a list of words.")];
-const LACKS: &str = "root password group use_vt clean_env success_stdout success_stderr";
+const LACKS: &str =
+    "root password group use_vt clean_env success_stdout success_stderr stdin_raw_newlines reset_system_locale";
 
 const fn command(name: &'static str, about: &'static str, parse: fn(&Args) -> Parsed) -> Function {
     Function::new(name, about, parse).takes(&[SETTINGS]).lacks(LACKS).lenient().reacts()
@@ -108,6 +109,9 @@ fn read_script(args: &Args, waits: bool) -> Parsed {
 
 fn read(args: &Args, script: Option<(Content, String)>, waits: bool) -> Parsed {
     let text = script.as_ref().map_or(args.name(), |(_, words)| format!("\"$KMODEL_FILE\" {words}"));
+    if script.is_none() && args.value("template").is_some() && (text.contains("{{") || text.contains("{%")) {
+        return Err(args.wrong("template", "is not implemented; let the state file itself fill in the command"));
+    }
     let stdin = args.text("stdin")?.map(|text| text.replace("\\n", "\n").into_bytes());
     let mut successes = args.list("success_retcodes")?;
     if successes.iter().any(|status| status.parse::<u8>().is_err()) {

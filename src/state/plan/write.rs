@@ -12,6 +12,7 @@ use crate::state::blob::{Place, SMALL};
 use crate::state::{Blob, Change, FileChange};
 
 const SET_GROUP_ID: u32 = 0o2000;
+const SET_IDS: u32 = 0o6000;
 const PATHS_PER_COMMAND: usize = 400;
 
 /// What is not given stays as it is, or is the default for something new.
@@ -392,12 +393,16 @@ impl Plan<'_, '_> {
     }
 
     fn wanted(&mut self, current: &Stat, permissions: &Permissions) -> Planned<Stat> {
-        Ok(Stat {
-            uid: permissions.user.as_ref().map_or(Ok(current.uid), |user| self.uid(user))?,
-            gid: permissions.group.as_ref().map_or(Ok(current.gid), |group| self.gid(group))?,
-            mode: permissions.mode.filter(|_| current.kind != Kind::Symlink).unwrap_or(current.mode),
-            ..current.clone()
-        })
+        let uid = permissions.user.as_ref().map_or(Ok(current.uid), |user| self.uid(user))?;
+        let gid = permissions.group.as_ref().map_or(Ok(current.gid), |group| self.gid(group))?;
+        let mode = match (current.kind, permissions.mode) {
+            (Kind::Symlink, _) => current.mode,
+            (_, Some(mode)) => mode,
+            // Someone's set-id program must not come to run as its new owner.
+            (Kind::File, None) if (uid, gid) != (current.uid, current.gid) => current.mode & !SET_IDS,
+            _ => current.mode,
+        };
+        Ok(Stat { uid, gid, mode, ..current.clone() })
     }
 
     fn describe_permissions(&mut self, path: &Path, old: &Stat, new: &Stat) -> Planned {

@@ -185,7 +185,7 @@ impl Run<'_> {
         if let Some(owe) = owe {
             failure = Some(shell.perform(&owe)?).filter(|output| !output.succeeded()).map(|output| output.complaint());
         }
-        for action in work.actions {
+        for action in joined(work.actions) {
             if failure.is_some() {
                 break;
             }
@@ -212,6 +212,20 @@ impl Run<'_> {
             None => Outcome::default(),
         })
     }
+}
+
+/// Makes one of each run of scripts, which saves their round trips. The first action stays by itself,
+/// as its failure means that nothing has changed.
+fn joined(actions: Vec<Action>) -> Vec<Action> {
+    let mut joined = Vec::new();
+    for action in actions {
+        match (&mut joined[..], action) {
+            ([_, .., Action::Script(last)], Action::Script(script)) => *last += &format!(" && {{ {script}\n}}"),
+            (_, Action::Script(script)) => joined.push(Action::Script(format!("{{ {script}\n}}"))),
+            (_, action) => joined.push(action),
+        }
+    }
+    joined
 }
 
 fn failed(planned: &Outcome, output: &Output) -> Outcome {
