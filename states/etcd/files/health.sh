@@ -4,7 +4,7 @@
 #   may-restart   would the others keep their quorum without it?
 self={{ pillar.linux.address | quote }}
 # In the order in which an apply reaches them.
-members=({% for name in pillar.etcd.members | keys | sort %} {{ pillar.etcd.members[name] | quote }}{% endfor %} )
+members=({% for member in pillar.etcd.members | dictsort(case_sensitive=true) %} {{ member[1] | quote }}{% endfor %} )
 size={{ pillar.etcd.members | length }}
 quorum=$((size / 2 + 1))
 
