@@ -26,3 +26,17 @@ pub use interrupt::Interrupt;
 pub use ledger::Ledger;
 pub use quote::{print_bytes, quote, quote_all, quote_path};
 pub use shell::{Output, Shell};
+
+/// Takes `bytes` for each kind of reply that a host can give. It is there for the fuzzer.
+#[doc(hidden)]
+pub fn read_in_every_way(bytes: &[u8]) {
+    facts::parse("node", &String::from_utf8_lossy(bytes));
+    probe::parse_digests(["/a".into(), "/b".into()].iter(), bytes);
+    let (mut stream, mut frames) = (frame::Frames::new("N"), Vec::new());
+    for piece in bytes.chunks(1 + bytes.len() % 200) {
+        stream.push(piece);
+        frames.extend(std::iter::from_fn(|| stream.pop(64)));
+    }
+    frames.truncate(4);
+    frames.try_into().ok().and_then(|frames| probe::parse_stats("|", frames));
+}

@@ -137,7 +137,7 @@ fn terminated<'a>(list: &'a [u8], terminator: &'a [u8]) -> impl Iterator<Item = 
         .map(move |end| &list[std::mem::replace(&mut start, end + terminator.len())..end])
 }
 
-fn parse_stats(mark: &str, [lines, links, targets, closed]: [Frame; 4]) -> Option<HashMap<PathBuf, Stat>> {
+pub(super) fn parse_stats(mark: &str, [lines, links, targets, closed]: [Frame; 4]) -> Option<HashMap<PathBuf, Stat>> {
     // stat exits with 1 if a name is missing; the shell's own statuses mean that it did not run.
     if lines.status > 1 {
         return None;
@@ -171,7 +171,10 @@ fn parse_stats(mark: &str, [lines, links, targets, closed]: [Frame; 4]) -> Optio
     Some(found)
 }
 
-fn parse_digests<'a>(paths: impl Iterator<Item = &'a PathBuf>, mut sums: &[u8]) -> Option<HashMap<PathBuf, Digest>> {
+pub(super) fn parse_digests<'a>(
+    paths: impl Iterator<Item = &'a PathBuf>,
+    mut sums: &[u8],
+) -> Option<HashMap<PathBuf, Digest>> {
     let mut found = HashMap::new();
     for path in paths {
         // GNU escapes an awkward name onto one line and marks that line; busybox prints it raw.

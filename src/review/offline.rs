@@ -94,6 +94,6 @@ fn assumed_grains(node: &str) -> Value {
         "cpu_flags" => Vec::new(), "ipv4" => Value::list(["127.0.0.1"]), "ipv6" => Vec::new(), "fqdn_ip4" => Vec::new(),
         "ip_interfaces" => record! { "lo" => Value::list(["127.0.0.1"]) },
         "ip4_interfaces" => record! { "lo" => Value::list(["127.0.0.1"]) },
-        "saltversion" => "3008", "saltversioninfo" => Value::list([3008_i64, 0]), "cwd" => "/",
+        "saltversion" => "3008", "saltversioninfo" => Value::list([3008_i64, 0]), "cwd" => "/root",
     }
 }

@@ -14,7 +14,9 @@ pub fn missing_from(templates: &Templates, formula: &str) -> Vec<Problem> {
     let paths = below.chain([format!("{formula}.sls")]);
     let files: Vec<_> = paths.filter_map(|path| Some((roots.source(&path).ok()??, path))).collect();
     // Only a state tells which engine a managed file is for, and Tera has filters of its own.
-    let uses_tera = files.iter().any(|(source, path)| path.ends_with(".sls") && source.text.contains("template: tera"));
+    let uses_tera = files.iter().any(|(source, path)| {
+        path.ends_with(".sls") && (source.text.starts_with("#!tera") || source.text.contains("template: tera"))
+    });
     let mut problems = Vec::new();
     for (source, path) in files {
         let is_surely_jinja = path.ends_with(".sls") || path.ends_with(".jinja") || source.text.contains("salt[");

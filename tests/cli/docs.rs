@@ -28,10 +28,15 @@ fn sessions_print_what_the_pages_show() {
     let mut commands = 0;
     for (name, page) in pages() {
         let sandbox = bundled();
-        for step in blocks(&page, "console").iter().flat_map(|block| format!("\n{block}").split("\n$ ").skip(1).map(str::to_owned).collect::<Vec<_>>()) {
+        for step in blocks(&page, "console")
+            .iter()
+            .flat_map(|block| format!("\n{block}").split("\n$ ").skip(1).map(str::to_owned).collect::<Vec<_>>())
+        {
             let (command, shown) = match step.split_once("\nEOF") {
                 Some((command, shown)) => (format!("{command}\nEOF"), shown),
-                None => step.split_once('\n').map_or((step.clone(), ""), |(command, shown)| (command.to_owned(), shown)),
+                None => {
+                    step.split_once('\n').map_or((step.clone(), ""), |(command, shown)| (command.to_owned(), shown))
+                }
             };
             let printed = sandbox.sh(&format!("PATH=$PWD/bin:$PATH; exec 2>&1; set +e\n{command}\ntrue"));
             let pattern = Regex::new(&format!("(?s)^{}$", regex::escape(shown.trim()).replace('…', ".*"))).unwrap();
@@ -44,13 +49,23 @@ fn sessions_print_what_the_pages_show() {
 
 #[test]
 fn commands_that_need_hosts_and_the_examples_of_help_parse() {
-    let mut texts: Vec<String> = pages().iter().flat_map(|(_, page)| blocks(page, "sh")).map(|block| block.replace("\\\n", "")).collect();
-    texts.extend(pages().iter().flat_map(|(_, page)| page.lines().filter(|line| line.starts_with("    kmodel ")).map(str::to_owned)));
+    let mut texts: Vec<String> =
+        pages().iter().flat_map(|(_, page)| blocks(page, "sh")).map(|block| block.replace("\\\n", "")).collect();
+    texts.extend(
+        pages()
+            .iter()
+            .flat_map(|(_, page)| page.lines().filter(|line| line.starts_with("    kmodel ")).map(str::to_owned)),
+    );
     for command in kmodel::cli::grammar().get_subcommands().filter(|command| !command.is_hide_set()) {
-        texts.push(command.get_after_help().unwrap_or_else(|| panic!("{} has no example", command.get_name())).to_string());
+        texts.push(
+            command.get_after_help().unwrap_or_else(|| panic!("{} has no example", command.get_name())).to_string(),
+        );
     }
     for line in texts.iter().flat_map(|text| text.lines()).map(str::trim).filter(|line| line.starts_with("kmodel ")) {
-        let words = shlex::split(line).unwrap().into_iter().take_while(|word| !["|", "&&", "||"].contains(&word.as_str()) && !word.starts_with(['>', '<']));
+        let words = shlex::split(line)
+            .unwrap()
+            .into_iter()
+            .take_while(|word| !["|", "&&", "||"].contains(&word.as_str()) && !word.starts_with(['>', '<']));
         if let Err(error) = kmodel::cli::grammar().try_get_matches_from(words) {
             assert!(!error.use_stderr(), "`{line}`: {error}");
         }
@@ -62,11 +77,28 @@ fn links_lead_to_pages_and_headings() {
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
     for (name, page) in pages() {
         for found in link.captures_iter(&page) {
-            let path = if found[1].is_empty() { name.clone().into() } else { std::path::Path::new(&name).with_file_name(&found[1]) };
+            let path = if found[1].is_empty() {
+                name.clone().into()
+            } else {
+                std::path::Path::new(&name).with_file_name(&found[1])
+            };
             assert!(path.exists(), "{name} links to {}", &found[0]);
             let Some(anchor) = found.get(2) else { continue };
-            let slug = |line: &str| line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "");
-            assert!(fs::read_to_string(path).unwrap().lines().any(|line| line.starts_with('#') && slug(line) == anchor.as_str()), "{name} links to {}", &found[0]);
+            let slug = |line: &str| {
+                line.trim_start_matches('#')
+                    .trim()
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+            };
+            assert!(
+                fs::read_to_string(path)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && slug(line) == anchor.as_str()),
+                "{name} links to {}",
+                &found[0]
+            );
         }
     }
 }

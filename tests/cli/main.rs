@@ -4,6 +4,7 @@ mod adapters;
 mod contracts;
 mod diff;
 mod docs;
+mod fuzzed;
 mod generate;
 mod merging;
 mod pki;

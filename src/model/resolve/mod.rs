@@ -251,7 +251,7 @@ impl<'a> Resolver<'a> {
         }
         self.waiting.push(id);
         // A long chain needs more stack than a worker thread has.
-        let is_deep = self.waiting.len() % 32 == 0;
+        let is_deep = self.waiting.len().is_multiple_of(32);
         let result = if is_deep { stacker::maybe_grow(512 << 10, 8 << 20, || step(self)) } else { step(self) };
         self.waiting.pop();
         result
