@@ -26,7 +26,7 @@ def once(command: Command, folder: Path) -> tuple[float, int]:
         start = time.perf_counter()
         timed = ["/usr/bin/time", "-qf", "%M", "-o", note.name, *command]
         done = subprocess.run(
-            timed, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            timed, check=False, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
         seconds = time.perf_counter() - start
         if done.returncode:
@@ -71,7 +71,9 @@ def time_model(name: str, folder: Path, kmodel: Path, ferroclass: Path | None) -
         if ferroclass and line in peers:
             peer: Command = [ferroclass, "-b", ".", *peers[line], "-o", "json"]
             # It refuses many real models.
-            commands += [peer] if subprocess.run(peer, cwd=folder, capture_output=True).returncode == 0 else []
+            commands += (
+                [peer] if subprocess.run(peer, check=False, cwd=folder, capture_output=True).returncode == 0 else []
+            )
         row(name, line, folder, commands)
     classes = json.loads(output(folder, kmodel, "inventory", "-o", "json"))["classes"]
     for label, pick in [("few nodes", min), ("most nodes", max)]:
@@ -132,7 +134,7 @@ def time_hosts(folder: Path, kmodel: Path, salt_ssh: Path) -> None:
         row("10 hosts", "bare ssh logins", folder, [[FLEET, "run", "a", "sh", "-c", logins]])
     finally:
         for fleet in "ab":
-            subprocess.run([FLEET, "down", fleet], cwd=folder)
+            subprocess.run([FLEET, "down", fleet], check=False, cwd=folder)
 
 
 def main() -> None:
