@@ -17,8 +17,8 @@ read_and_write() {
     done
 }
 
-# under_load COMMAND...: fails if any request fails while the command runs.
-under_load() {
+# with_client COMMAND...: leaves the status of each request made meanwhile in logs/requests.
+with_client() {
     local part client
     if [[ ! -d client ]]; then
         mkdir client
@@ -34,6 +34,11 @@ under_load() {
     touch client/stop
     wait "$client"
     (($(wc -l <logs/requests) >= 10)) || die "the client hardly ran"
+}
+
+# under_load COMMAND...: fails if any request fails while the command runs.
+under_load() {
+    with_client "$@"
     expect "failures among $(wc -l <logs/requests) reads and writes" none "$(grep -v '^200$' logs/requests || echo none)"
 }
 
@@ -55,7 +60,12 @@ check_rolling_option() {
 check_rolling_etcd() {
     step "a changed etcd option rolls through"
     change etcd '{etcd: {options: {snapshot-count: 20000}}}'
-    under_load apply --target 'ctl*'
+    with_client apply --target 'ctl*'
+    # A write that is on its way when a member stops may fail, and the API server cannot safely repeat it.
+    local failed
+    failed=$(grep -vc '^200$' logs/requests || true)
+    ((failed <= ${#controls[@]})) || die "$failed requests failed: more than one for each restarted member"
+    echo "ok: $failed of $(wc -l <logs/requests) requests failed"
     expect "members that run with it" "1 1 1" "$(count_running_with etcd --snapshot-count=20000)"
 }
 
