@@ -17,7 +17,8 @@ use crate::secret::Mask;
 use crate::state::{Outcome, Sources, run};
 use crate::template::Mine;
 
-/// How long the others wait for a host that has not answered, if its node checks out without it.
+/// The others wait this long for a host that has not answered, if its node checks out without it,
+/// or as long again as they have taken themselves.
 const PATIENCE: Duration = Duration::from_millis(1500);
 const HEALTH_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -111,10 +112,10 @@ impl Apply<'_> {
         news: &Receiver<(usize, Phase)>,
     ) -> Vec<Check<'s>> {
         let mut phases = vec![Phase::LoggingIn; members.len()];
-        let mut may_go_ahead = true;
+        let (started, mut patience, mut may_go_ahead) = (Instant::now(), PATIENCE, true);
         while phases.iter().any(|phase| *phase != Phase::Ended) {
-            match news.recv_timeout(PATIENCE) {
-                Ok((index, phase)) => phases[index] = phase,
+            match news.recv_timeout(patience) {
+                Ok((index, phase)) => (phases[index], patience) = (phase, started.elapsed().max(PATIENCE)),
                 Err(_) if handles.iter().all(ScopedJoinHandle::is_finished) => break,
                 Err(_) if !may_go_ahead || phases.contains(&Phase::Compiling) || !phases.contains(&Phase::Ended) => {}
                 Err(_) => {

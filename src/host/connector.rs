@@ -5,20 +5,21 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 
 use super::facts::{self, Facts};
 use super::log::Log;
 use super::shell::{Channel, garbled};
 use super::{Address, HostError, Interrupt, Shell, ssh};
 
-/// Logins in flight. More would only share the same processor until they time out.
-const CONCURRENT_LOGINS: usize = 32;
+/// Logins in flight. More would only share the same processor until they time out; with fewer,
+/// some dead hosts would hold up the rest.
+const CONCURRENT_LOGINS: usize = 48;
 
 /// What applies to every login of a run.
 #[derive(Clone, Debug)]
@@ -38,6 +39,7 @@ pub(super) struct Shared {
     pub options: SshOptions,
     pub interrupt: Interrupt,
     pub logins: Semaphore,
+    pub last_login: watch::Sender<Instant>,
     janitor: OnceLock<io::Result<Janitor>>,
     pub runtime: Runtime,
 }
@@ -61,6 +63,7 @@ impl Connector {
             options,
             interrupt: Interrupt::default(),
             logins: Semaphore::new(CONCURRENT_LOGINS),
+            last_login: watch::Sender::new(Instant::now()),
             janitor: OnceLock::new(),
             runtime: tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?,
         })))

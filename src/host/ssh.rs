@@ -18,10 +18,9 @@ use super::connector::Shared;
 use super::log::Log;
 use super::shell::Channel;
 
-/// After this long a login is waiting for the network, not the processor, and lets another start.
-const SLOW_LOGIN: Duration = Duration::from_secs(2);
-/// What authentication may take beyond the connect timeout.
-const AUTHENTICATION_TIME: Duration = Duration::from_secs(20);
+/// ssh itself gives up on a host that does not answer. This is for one that answers without end,
+/// and is as long as sshd waits by default.
+const LONGEST_LOGIN: Duration = Duration::from_secs(120);
 
 /// Starts `shell` on the host. It must be plain words, which every login shell reads alike.
 pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> io::Result<Channel> {
@@ -41,7 +40,7 @@ pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> 
 }
 
 async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path, log: &mut Log) -> io::Result<Child> {
-    let mut turn = shared.logins.acquire().await.ok();
+    let _turn = shared.logins.acquire().await;
     let started = Instant::now();
     loop {
         log.skip();
@@ -52,17 +51,19 @@ async fn log_in(shared: &Shared, address: &SshAddress, socket: &Path, log: &mut 
         while master.try_wait()?.is_none() {
             // The master puts its socket in place once it has logged in.
             if socket.exists() {
+                shared.last_login.send_replace(Instant::now());
                 return Ok(master);
             }
             let waited = started.elapsed();
-            if waited > shared.options.connect_timeout + AUTHENTICATION_TIME {
+            if waited > shared.options.connect_timeout + LONGEST_LOGIN {
                 return Err(io::Error::other("the login did not finish in time"));
             }
-            turn.take_if(|_| waited > SLOW_LOGIN);
             sleep((waited / 50).clamp(Duration::from_millis(2), Duration::from_millis(50))).await;
         }
         let said = log.read();
-        if !was_turned_away(&said) || started.elapsed() > shared.options.connect_timeout {
+        // While other logins get through, a jump host is only busy with them.
+        let stalled = started.max(*shared.last_login.borrow()).elapsed();
+        if !was_turned_away(&said) || stalled > shared.options.connect_timeout {
             return Err(io::Error::other(explain(&said, address)));
         }
         sleep(Duration::from_millis(fastrand::u64(100..700))).await;

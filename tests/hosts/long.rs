@@ -48,7 +48,7 @@ fn watch_memory(lab: &Lab, mut run: Child) -> (usize, usize) {
         let own = held(&run.id().to_string());
         let children: usize = lab.on_hub(&format!("pgrep -P {} || :", run.id())).lines().map(held).sum();
         (alone, all) = (alone.max(own), all.max(own + children));
-        std::thread::sleep(Duration::from_millis(300));
+        std::thread::sleep(Duration::from_millis(500));
     }
     assert!(run.wait().unwrap().success(), "{}", std::fs::read_to_string(lab.path("report")).unwrap());
     (alone / 1024, all / 1024)
