@@ -126,6 +126,9 @@ impl<'a> Reader<'a> {
                 .at(storage.span(), "here")
                 .help("check the model out into a folder and use `yaml_fs`"));
         }
+        for key in ["node_groups", "lint", "secrets"] {
+            self.get(key).filter(|value| value.as_map().is_none()).map_or(Ok(()), |value| Err(value.expected(&format!("`{key}`"), "a map")))?;
+        }
         let base = self.text("inventory_base_uri", ".")?;
         let (nodes, classes) = (self.text("nodes_uri", "nodes")?, self.text("classes_uri", "classes")?);
         // A checkout's settings often name the place where it is installed, so its own folders come first.

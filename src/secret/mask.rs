@@ -158,7 +158,7 @@ impl Mask {
             let came_by_reference = |range: &Range<usize>| {
                 let secret = &text[range.clone()];
                 if written.is_empty() || written.contains('$') {
-                    !written.contains(secret) && stands_alone_or_long(text, range)
+                    !written.contains(secret) && range.len() > 2
                 } else {
                     false
                 }
@@ -259,10 +259,6 @@ fn is_used_as_value(text: &str, range: &Range<usize>) -> bool {
 
 fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     !text[..range.start].ends_with(char::is_alphanumeric) && !text[range.end..].starts_with(char::is_alphanumeric)
-}
-
-fn stands_alone_or_long(text: &str, range: &Range<usize>) -> bool {
-    range.len() > 2 || stands_alone(text, range)
 }
 
 fn replace(text: &str, mut ranges: Vec<Range<usize>>, cover: impl Fn(usize) -> String) -> Cow<'_, str> {

@@ -141,7 +141,8 @@ pub(super) fn naming(key: &str) -> Naming {
 /// Whether a scalar is a secret, given the namings of the keys above it, outermost first.
 pub(super) fn is_secret(namings: &[Naming], value: &Value) -> bool {
     let text = match value.data() {
-        Data::Null | Data::Bool(_) => return false,
+        // A small number is a count or a switch, as in `tokens:max_active_keys: 3`.
+        Data::Null | Data::Bool(_) | Data::Int(-999..=999) => return false,
         _ => value.to_text(),
     };
     let looks_random = || {

@@ -340,3 +340,12 @@ fn random_edits_of_a_real_model_report_exactly_what_two_renders_differ_in() {
     println!("{differences} differences");
     assert!(differences > 0);
 }
+
+#[test]
+fn a_count_beside_secrets_hides_nothing() {
+    let model = committed();
+    model.edit("classes/base.yml", "  url:", "  tokens: {max_active_keys: 3}\n  pin: {password: 4711}\n  v: 2016.${tokens:max_active_keys}\n  url:");
+    let report = model.ok("diff");
+    assert_mentions(&report, &["max_active_keys: 3", "'2016.3'"]);
+    assert_hides(&report, &["4711"]);
+}

@@ -18,9 +18,6 @@ impl Silence {
         if let Some((key, _)) = setting.entries().find(|(key, _)| key.as_str() != "allow") {
             return Err(unknown_key(key, &["allow"]));
         }
-        if setting.as_map().is_none() && !setting.is_null() {
-            return Err(setting.expected("`lint`", "a map with the key `allow`"));
-        }
         let typed: Vec<Value> = allowed.iter().map(|rule| rule.as_str().into()).collect();
         let (everywhere, mut silenced) = (Value::from("*"), Vec::new());
         for entry in setting.get("allow").map_or(&[][..], Value::one_or_many).iter().chain(&typed) {
