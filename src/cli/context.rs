@@ -92,11 +92,7 @@ impl Workspace {
     /// Reads a target. A name that it spells out and no node has is an error.
     pub fn target(&self, text: &str) -> Result<Target, Failure> {
         let mut target = Target::parse(text, self.model.settings.own("node_groups")).map_err(Failure::Usage)?;
-        let unknown: Problems = target
-            .exact_names()
-            .filter(|name| !self.model.has_node(name))
-            .map(|name| self.model.no_such_node(name))
-            .collect();
+        let unknown = target.unknown_names(&self.model);
         target.resolve_changes(&mut |range| {
             Sides::open(&self.location, &[range.to_owned()])?.affected(&self.state_inputs)
         })?;

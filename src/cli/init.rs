@@ -21,8 +21,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     files.retain(|(path, _)| args.kubernetes || bundle::is_demo(path));
     bundle::write_new(&folder, &files)?;
     context.ui.say(format_args!(
-        "wrote {} files to {}; there, try `kmodel render node01` and `kmodel apply -t node01`",
-        files.len(),
+        "the model is in {}; there, try `kmodel render node01` and `kmodel apply -t node01`",
         folder.display()
     ));
     Ok(Status::Success)

@@ -8,7 +8,7 @@ use crate::model::Node;
 use crate::model::settings::unknown_key;
 use crate::problem::{Problem, Problems};
 use crate::secret::{Mask, sealed};
-use crate::value::{Value, json};
+use crate::value::{Key, Value, json};
 use crate::yaml::emit;
 
 const FORMAT_VERSION: i64 = 1;
@@ -66,13 +66,19 @@ impl Fixed {
     }
 
     /// The changes from an earlier [`Fixed::record`] that neither a rule nor `allowed` permits. `since` says when that was.
-    pub fn forbidden_changes(&self, record: &Value, since: &str, allowed: &[String]) -> Problems {
+    pub fn forbidden_changes(&self, parameters: &Value, record: &Value, since: &str, allowed: &[String]) -> Problems {
         if record.get("version").and_then(Value::as_int) != Some(FORMAT_VERSION) {
             return Problem::new("the host's record of immutable values is damaged, or from a later kmodel").into();
         }
         let same = |a: &Value, b: &Value| serde_json::Value::from(a) == serde_json::Value::from(b);
-        let forbidden = |(key, (new, keyword)): (&String, &(Value, Value))| {
-            let old = record.get("values")?.get(key).filter(|old| !same(old, new) && !allowed.contains(key))?;
+        let no_rule = Value::NULL;
+        let forbidden = |(key, old): (&Key, &Value)| {
+            // Dropping the keyword in the same edit is no way around it.
+            let unbound = || parameters.lookup(key).filter(|_| !old.to_text().starts_with(HASHED)).map(|new| (new, &no_rule));
+            let (new, keyword) = self.0.get(key.as_str()).map(|(new, keyword)| (new, keyword)).or_else(unbound)?;
+            if same(old, new) || allowed.iter().any(|allowed| allowed == key.as_str()) {
+                return None;
+            }
             let permits = |change: &Value| {
                 change.as_map().is_some()
                     && [("from", old), ("to", new)]
@@ -89,6 +95,6 @@ impl Fixed {
             (!keyword.one_or_many().iter().any(permits))
                 .then(|| problem.help(format!("if the change is meant, add `--allow-change {key}`")))
         };
-        self.0.iter().filter_map(forbidden).collect()
+        record.get("values").into_iter().flat_map(Value::entries).filter_map(forbidden).collect()
     }
 }

@@ -43,7 +43,8 @@ impl Node {
 
     /// The error for a `path` that ends at `holder`, which has no `key`.
     pub fn lacks(name: &str, path: &str, key: &str, holder: &Value) -> Problem {
-        Problem::new(format!("node {name} has no `{path}`: there is no `{key}`"))
+        let problem = Problem::new(format!("node {name} has no `{path}`: there is no `{key}`"));
+        if key.contains('.') { problem.help("keys are separated by `:`") } else { problem }
             .suggest(key, holder.entries().map(|(key, _)| key))
     }
 

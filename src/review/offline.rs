@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::facts_store::FactsStore;
 use crate::model::{Model, Node};
-use crate::problem::Problems;
+use crate::problem::{Problem, Problems};
+use crate::secret::sealed;
 use crate::record;
 use crate::state::compile::compile;
 use crate::state::modules::system::external;
@@ -34,6 +35,9 @@ pub struct Offline {
     mine: Arc<dyn Mine>,
 }
 
+/// The note on an error that may come from a template taking a secret apart.
+pub const STILL_ENCRYPTED: &str = "secrets stay encrypted here, which may be the cause; `apply --dry-run` opens them";
+
 pub struct Compiled {
     pub program: Program,
     pub site: Site,
@@ -57,6 +61,21 @@ impl Offline {
     /// What is assumed about a node, if its facts are not known.
     pub fn assumption(&self, node: &str) -> Option<&'static str> {
         self.inputs.facts(node).is_none().then_some("no facts are saved, so the host is taken to run Debian 12")
+    }
+
+    pub fn has_states(&self) -> Result<bool, Problem> {
+        Ok(!self.templates().roots().sls_names()?.is_empty())
+    }
+
+    /// Compiles a node's highstate, and renders its files.
+    pub fn check(&self, node: &Node) -> Result<Compiled, Problems> {
+        let compiled = self.compile(node, &[]).and_then(|it| it.program.check_files(&it.site).on_node(&node.name).or_ok(it));
+        compiled.map_err(|problems| {
+            let mut has_secrets = false;
+            node.parameters.each_scalar(&mut |_, scalar| has_secrets |= scalar.as_str().is_some_and(sealed::is_in));
+            let decodes = |problem: &Problem| ["base64", "JSON"].iter().any(|word| problem.message.contains(word));
+            problems.into_iter().map(|problem| if has_secrets && decodes(&problem) { problem.note(STILL_ENCRYPTED) } else { problem }).collect()
+        })
     }
 
     pub fn compile(&self, node: &Node, named: &[String]) -> Result<Compiled, Problems> {

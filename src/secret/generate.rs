@@ -23,9 +23,10 @@ pub fn generate(kind: &str) -> Result<String, Problem> {
         "base64" => Ok(base64::prelude::BASE64_STANDARD.encode(random_bytes::<32>())),
         "ecdsa" => Ok(KeyKind::Ecdsa(256).generate()?.serialize_pem()),
         "rsa" => Ok(KeyKind::Rsa(3072).generate()?.serialize_pem()),
-        _ => Err(Problem::new(format!(
-            "a secret of the kind `{kind}` cannot be generated; there are {}",
-            KINDS.join(", ")
-        ))),
+        _ => Err(unknown_kind(kind)),
     }
+}
+
+pub(super) fn unknown_kind(kind: &str) -> Problem {
+    Problem::new(format!("there is no kind of secret `{kind}`; there are {}", KINDS.join(", ")))
 }

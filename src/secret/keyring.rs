@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use age::secrecy::{ExposeSecret, SecretString};
-use base64::Engine;
 
-use super::sealed::Sealed;
+use super::sealed::{self, Sealed};
 use crate::memo::Memo;
 use crate::problem::Problem;
 
@@ -81,23 +80,19 @@ impl Keyring {
 
     /// The plain text of a sealed value.
     pub fn open(&self, sealed: Sealed<'_>) -> Result<Arc<str>, Problem> {
+        let missing = || Problem::new("this secret has not been generated yet").help("run `kmodel secret generate`");
         match sealed {
             Sealed::Encrypted(base64) => self.opened.get(base64, || self.decrypt(base64)),
-            Sealed::Placeholder(_) => {
-                Err(Problem::new("this secret has not been generated yet").help("run `kmodel secret generate`"))
-            }
-            Sealed::Unreadable(scheme) => {
-                Err(Problem::new(format!("this secret is in the format `{scheme}`, which needs a later kmodel")))
-            }
+            _ => Err(sealed.fault().unwrap_or_else(missing)),
         }
     }
 
     fn decrypt(&self, base64: &str) -> Result<Arc<str>, Problem> {
         let identities = self.identities.get_or_init(|| self.load()).as_ref().map_err(Problem::clone)?;
         let damaged = |why: &dyn std::fmt::Display| Problem::new(format!("cannot decrypt this secret: {why}"));
-        let bytes = base64::prelude::BASE64_STANDARD.decode(base64).map_err(|error| damaged(&error))?;
+        let file = sealed::age_file(base64).ok_or_else(|| damaged(&"it is damaged"))?;
         let keys = identities.iter().map(|identity| identity.as_ref() as &dyn age::Identity);
-        let mut reader = match age::Decryptor::new_buffered(bytes.as_slice()).and_then(|file| file.decrypt(keys)) {
+        let mut reader = match file.decrypt(keys) {
             Err(age::DecryptError::NoMatchingKeys) => {
                 let files: Vec<String> = self.files().iter().map(|path| path.display().to_string()).collect();
                 return Err(Problem::new("none of your keys opens this secret")

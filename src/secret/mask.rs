@@ -4,20 +4,17 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
-use base64::Engine;
-use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use regex::Regex;
-use sha2::Digest;
 
 use super::naming::{Naming, is_secret, naming};
-use super::sealed::{self, Sealed};
+use super::evident;
+use super::search::Search;
 use crate::model::{Lineage, Model, Node};
 use crate::problem::Problem;
 use crate::source::Span;
-use crate::value::{Data, Key, Text, Value, python};
+use crate::value::{Data, Key, Text, Value};
 
 /// What stands in for a secret.
 pub const HIDDEN: &str = "********";
@@ -26,27 +23,12 @@ pub const HIDDEN: &str = "********";
 #[derive(Clone, Debug, Default)]
 pub struct Mask {
     lifted: bool,
-    secrets: HashSet<Text>,
+    /// Each with whether it was encrypted.
+    secrets: HashMap<Text, bool>,
     /// Where secrets are written. A reference to a whole value keeps this place.
     places: HashSet<Span>,
     namings: HashMap<Text, Naming>,
     search: OnceLock<Search>,
-}
-
-#[derive(Clone, Debug)]
-struct Search {
-    automaton: AhoCorasick,
-    forms: Vec<Form>,
-}
-
-/// From the one that hides least to the one that hides most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Form {
-    /// So short or plain that it also occurs by chance.
-    Weak,
-    Distinct,
-    /// The part of an encoding that does not depend on what stands around the secret.
-    Base64,
 }
 
 impl Mask {
@@ -56,7 +38,17 @@ impl Mask {
     }
 
     pub fn add(&mut self, secret: &str) {
-        if !secret.trim().is_empty() && self.secrets.insert(secret.into()) {
+        self.insert(secret, false);
+    }
+
+    /// Adds a secret that the user has encrypted, and so wants hidden even where it may occur by chance.
+    pub fn add_decrypted(&mut self, secret: &str) {
+        self.insert(secret, true);
+    }
+
+    fn insert(&mut self, secret: &str, was_encrypted: bool) {
+        if !secret.trim().is_empty() && self.secrets.get(secret).is_none_or(|known| was_encrypted && !known) {
+            self.secrets.insert(secret.into(), was_encrypted);
             self.search.take();
         }
     }
@@ -90,6 +82,13 @@ impl Mask {
         lineage.contracts().for_each(|contract| contract.each_secret(pillar, &mut |secret| self.add_value(secret)));
     }
 
+    /// Finds the secrets of a node that has errors, as far as it renders.
+    pub fn learn_broken(&mut self, model: &Model, name: &str) {
+        if let Ok(lineage) = model.lineage(name) {
+            self.learn_pillar(&model.inspect(&lineage, |resolver| resolver.what_renders()), &lineage);
+        }
+    }
+
     pub fn of_node(node: &Node, show_secrets: bool) -> Mask {
         let mut mask = Mask::new(show_secrets);
         mask.learn_node(node);
@@ -111,7 +110,14 @@ impl Mask {
 
     fn learn_below(&mut self, namings: &mut Vec<Naming>, value: &Value) {
         match value.data() {
-            Data::List(items) => items.iter().for_each(|item| self.learn_below(namings, item)),
+            Data::List(items) => {
+                for item in items.iter() {
+                    // An environment variable, as Kubernetes and others list them.
+                    let pair = item.as_map().and_then(|map| Some((map.get("value")?, map.get("name")?.as_str()?)));
+                    pair.into_iter().filter(|(value, name)| is_secret(&[naming(name)], value)).for_each(|(value, _)| self.add_value(value));
+                    self.learn_below(namings, item);
+                }
+            }
             Data::Map(map) => {
                 for (key, item) in map.iter() {
                     let known = self.namings.get(key.text()).copied();
@@ -121,14 +127,14 @@ impl Mask {
                     namings.pop();
                 }
             }
-            _ if namings.iter().all(|naming| matches!(naming, Naming::Plain | Naming::Harmless)) => {}
+            _ if !namings.iter().any(|naming| naming.may_be_secret()) => {}
             _ if is_secret(namings, value) => self.add_value(value),
             _ => {}
         }
     }
 
     pub fn absorb(&mut self, other: Mask) {
-        other.secrets.iter().for_each(|secret| self.add(secret));
+        other.secrets.iter().for_each(|(secret, was_encrypted)| self.insert(secret, *was_encrypted));
         self.places.extend(other.places);
     }
 
@@ -212,42 +218,12 @@ impl Mask {
         if self.lifted {
             return Vec::new();
         }
-        let mut ranges = self_evident(text);
-        ranges.extend(sealed::find(text).filter(|(_, it)| matches!(it, Sealed::Encrypted(_))).map(|(range, _)| range));
-        if self.secrets.is_empty() {
-            return ranges;
-        }
-        let search = self.search.get_or_init(|| Search::new(&self.secrets));
-        let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=_-".contains(c);
-        for found in search.automaton.find_overlapping_iter(text) {
-            match search.forms[found.pattern()] {
-                Form::Weak if !counts(&found.range()) => {}
-                Form::Base64
-                    if ranges.last().is_some_and(|last| last.start <= found.start() && found.end() <= last.end) => {}
-                Form::Base64 => {
-                    let start = text[..found.start()].trim_end_matches(|c| is_base64(c) && c != '=').len();
-                    ranges.push(start..text.len() - text[found.end()..].trim_start_matches(is_base64).len());
-                }
-                _ => ranges.push(found.range()),
-            }
+        let mut ranges = evident::find(text);
+        if !self.secrets.is_empty() {
+            ranges.extend(self.search.get_or_init(|| Search::new(&self.secrets)).find(text, counts));
         }
         ranges
     }
-}
-
-/// Private-key blocks, and the passwords of URLs.
-fn self_evident(text: &str) -> Vec<Range<usize>> {
-    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        let key = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z0-9 ]*-----|$)|AGE-SECRET-KEY-[0-9A-Z-]+";
-        Regex::new(&format!(r"({key})|://[^/:@ \t\n]*:([^/@ \t\n$][^/ \t\n]*)@")).expect("the pattern is valid")
-    });
-    if !(text.contains("PRIVATE KEY")
-        || text.contains("AGE-SECRET-KEY")
-        || (text.contains("://") && text.contains('@')))
-    {
-        return Vec::new();
-    }
-    SECRET.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2))).map(|found| found.range()).collect()
 }
 
 /// Whether a weak secret counts in free text. Hiding the password `password` where it names a key would give it away.
@@ -278,76 +254,4 @@ fn replace(text: &str, mut ranges: Vec<Range<usize>>, cover: impl Fn(usize) -> S
         done = range.end;
     }
     Cow::Owned(masked + &text[done..])
-}
-
-impl Search {
-    fn new(secrets: &HashSet<Text>) -> Search {
-        let mut patterns: HashMap<String, Form> = HashMap::default();
-        for (text, form) in secrets.iter().flat_map(|secret| spellings(secret)) {
-            patterns.entry(text).and_modify(|known| *known = form.max(*known)).or_insert(form);
-        }
-        let (texts, forms): (Vec<String>, Vec<Form>) =
-            patterns.into_iter().filter(|(text, _)| !text.is_empty()).unzip();
-        Search { automaton: AhoCorasick::new(texts).expect("secrets fit in memory"), forms }
-    }
-}
-
-/// The ways in which a template or a command may write a secret.
-fn spellings(secret: &str) -> Vec<(String, Form)> {
-    let secret = secret.trim();
-    let is_plain =
-        secret.bytes().all(|byte| byte.is_ascii_lowercase()) || secret.bytes().all(|byte| byte.is_ascii_digit());
-    let is_weak = secret.len() < 6 || (is_plain && (secret.len() < 8 || naming(secret) != Naming::Plain));
-    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
-    let percent = |safe: &str| -> String {
-        let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || safe.as_bytes().contains(&byte);
-        secret
-            .bytes()
-            .map(|byte| if is_safe(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-            .collect()
-    };
-    let json = unquoted(crate::value::json::compact(&secret.into()));
-    let ascii_json: String = json
-        .encode_utf16()
-        .map(|unit| if unit < 128 { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") })
-        .collect();
-    let markup = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let mut texts = vec![secret.to_owned(), json, ascii_json, unquoted(python::text_repr(secret).to_string())];
-    texts.extend([percent("-_.~"), percent("-_.~/"), percent("-_.~").replace("%20", "+")]);
-    texts.extend(["''", r"'\''", "'\"'\"'"].map(|quote| secret.replace('\'', quote)));
-    texts.extend([markup.replace('"', "&#34;").replace('\'', "&#39;"), markup.replace('"', "&quot;"), markup]);
-    // Indenting breaks up a secret of several lines.
-    texts.extend(
-        secret.lines().map(str::trim).filter(|line| line.len() >= 8 && !line.starts_with("-----")).map(str::to_owned),
-    );
-    let mut spellings: Vec<(String, Form)> =
-        texts.into_iter().map(|text| (text, if is_weak { Form::Weak } else { Form::Distinct })).collect();
-    let digests = [
-        md5::Md5::digest(secret).to_vec(),
-        sha1::Sha1::digest(secret).to_vec(),
-        sha2::Sha256::digest(secret).to_vec(),
-        sha2::Sha512::digest(secret).to_vec(),
-    ];
-    spellings.extend(digests.map(|digest| (hex::encode(digest), Form::Distinct)));
-    if secret.len() >= 4 {
-        spellings.push((hex::encode(secret), Form::Distinct));
-    }
-    if !is_plain && !is_weak {
-        spellings.extend([secret.to_uppercase(), secret.to_lowercase()].map(|text| (text, Form::Distinct)));
-    }
-    for skipped in 0..3.min(secret.len()) {
-        // Whole groups of three bytes encode alike wherever they stand. Tools wrap lines, so long runs go in pieces.
-        let bytes = &secret.as_bytes()[skipped..];
-        for piece in bytes[..bytes.len() / 3 * 3]
-            .chunks(18)
-            .filter(|piece| piece.len() >= 6 || (piece.len() == 3 && (6..9).contains(&secret.len())))
-        {
-            spellings.extend(
-                [BASE64_STANDARD_NO_PAD.encode(piece), BASE64_URL_SAFE_NO_PAD.encode(piece)]
-                    .map(|text| (text, Form::Base64)),
-            );
-        }
-    }
-    spellings.push((base64::prelude::BASE64_STANDARD.encode(secret), Form::Weak));
-    spellings
 }

@@ -5,6 +5,7 @@
     reason = "age prefers post-quantum keys, which add 2 kB to each value and cannot be listed with SSH keys"
 )]
 
+mod evident;
 pub mod files;
 pub mod generate;
 mod keyring;
@@ -12,6 +13,7 @@ mod mask;
 mod naming;
 mod recipients;
 pub mod sealed;
+mod search;
 mod unseal;
 
 pub use self::keyring::Keyring;

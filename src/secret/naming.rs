@@ -17,10 +17,10 @@ const SECRET_ENDINGS: &[&str] = &[
     "rootpw",
     "bindpw",
 ];
-const SECRET_WORDS: &[&str] = &["pass", "pwd", "pw", "psk", "kek", "cookie"];
+const SECRET_WORDS: &[&str] = &["pass", "pwd", "pw", "psk", "kek", "cookie", "keyring", "community"];
 /// What makes a following `key` a secret one.
 const KEY_KINDS: &[&str] =
-    &["private", "priv", "api", "access", "auth", "signing", "encryption", "shared", "master", "license", "hmac"];
+    &["private", "priv", "api", "access", "auth", "signing", "encryption", "shared", "master", "license", "hmac", "rndc", "tsig"];
 /// Last words that describe a secret, or stand beside one, without being one.
 const HARMLESS: &[&str] = &[
     "address",
@@ -117,6 +117,12 @@ pub(super) enum Naming {
     Plain,
 }
 
+impl Naming {
+    pub(super) fn may_be_secret(self) -> bool {
+        !matches!(self, Naming::Plain | Naming::Harmless)
+    }
+}
+
 pub(super) fn naming(key: &str) -> Naming {
     let words = words(key);
     let Some(last) = words.last().map(String::as_str) else { return Naming::Plain };
@@ -150,7 +156,8 @@ pub(super) fn is_secret(namings: &[Naming], value: &Value) -> bool {
         text.len() >= 16 && is_token && !text.starts_with('/') && text.bytes().any(|byte| byte.is_ascii_digit())
     };
     let is_switch = matches!(text.to_lowercase().as_str(), "" | "yes" | "no" | "true" | "false" | "none");
-    !is_switch
+    let is_path = text.starts_with('/') && text[1..].contains('/') && text.contains('.');
+    !is_switch && !is_path
         && match namings {
             [.., Naming::Secrets | Naming::Secret] => true,
             [.., Naming::Harmless] => false,

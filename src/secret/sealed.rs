@@ -1,6 +1,12 @@
 //! How an encrypted value is written: `ENC[age1:…]` around the Base64 of an age file. The 1 is the format's version.
 
+use std::io::Cursor;
 use std::ops::Range;
+
+use base64::Engine;
+
+use super::generate::KINDS;
+use crate::problem::Problem;
 
 const OPEN: &str = "ENC[";
 const VERSION: &str = "age1";
@@ -13,6 +19,25 @@ pub enum Sealed<'t> {
     Placeholder(&'t str),
     /// Written by a later kmodel.
     Unreadable(&'t str),
+    Unclosed,
+}
+
+impl Sealed<'_> {
+    /// What is wrong with it, as far as that shows without a key.
+    pub fn fault(self) -> Option<Problem> {
+        let damaged = || Problem::new("this encrypted value is damaged").help("was it pasted in part? Take it from git's history");
+        match self {
+            Sealed::Encrypted(base64) => age_file(base64).is_none().then(damaged),
+            Sealed::Unclosed => Some(damaged()),
+            Sealed::Placeholder(kind) => (!KINDS.contains(&kind)).then(|| super::generate::unknown_kind(kind)),
+            Sealed::Unreadable(scheme) => Some(Problem::new(format!("this secret is in the format `{scheme}`, which needs a later kmodel"))),
+        }
+    }
+}
+
+pub(super) fn age_file(base64: &str) -> Option<age::Decryptor<Cursor<Vec<u8>>>> {
+    let bytes = base64::prelude::BASE64_STANDARD.decode(base64.split_whitespace().collect::<String>()).ok()?;
+    age::Decryptor::new_buffered(Cursor::new(bytes)).ok()
 }
 
 pub fn spell(base64: &str) -> String {
@@ -24,14 +49,17 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, Sealed<'_>)> {
     memchr::memchr_iter(b'[', text.as_bytes()).filter_map(|bracket| {
         let start = text[..=bracket].strip_suffix(OPEN)?.len();
         let rest = &text[bracket + 1..];
-        let inside = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !":+/=".contains(c))?];
-        let (scheme, body) = inside.split_once(':').filter(|_| rest[inside.len()..].starts_with(']'))?;
+        // An editor may have wrapped the line.
+        let inside = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !":+/= \t\r\n".contains(c)).unwrap_or(rest.len())];
+        let ((scheme, body), is_closed) = (inside.split_once(':')?, rest[inside.len()..].starts_with(']'));
         let sealed = match scheme {
-            VERSION => Sealed::Encrypted(body),
-            "generate" => Sealed::Placeholder(body),
+            VERSION if is_closed => Sealed::Encrypted(body),
+            "generate" if is_closed => Sealed::Placeholder(body),
+            VERSION | "generate" => Sealed::Unclosed,
             _ => scheme.strip_prefix("age")?.parse::<u32>().ok().map(|_| Sealed::Unreadable(scheme))?,
         };
-        Some((start..bracket + inside.len() + 2, sealed))
+        let length = if is_closed { inside.len() + 1 } else { inside.split_whitespace().next()?.len() };
+        Some((start..bracket + 1 + length, sealed))
     })
 }
 

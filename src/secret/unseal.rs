@@ -37,6 +37,11 @@ impl<'a> Unsealer<'a> {
         Ok(())
     }
 
+    /// Teaches `mask` those of a node's secrets that the user's keys open.
+    pub fn teach(&self, node: &Node, mask: &mut Mask) {
+        _ = self.open(&node.parameters, mask, &mut Problems::default());
+    }
+
     pub fn value(&self, value: &Value) -> Result<Value, Problems> {
         self.open(value, &mut Mask::default(), &mut Problems::default())
     }
@@ -54,7 +59,7 @@ impl<'a> Unsealer<'a> {
                     }
                     (plain, _) => plain.map_err(place)?,
                 };
-                mask.add(&plain);
+                mask.add_decrypted(&plain);
                 Ok(Some(plain.to_string()))
             };
             sealed::replace(text, open)

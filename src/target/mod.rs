@@ -80,10 +80,14 @@ impl Expression {
     fn matches(&self, node: &Candidate<'_>) -> Option<bool> {
         // One decisive answer settles a group, whatever else is unknown.
         let group = |parts: &[Expression], decisive: bool| {
-            parts.iter().fold(Some(!decisive), |so_far, part| match so_far {
-                Some(answer) if answer == decisive => so_far,
-                _ => part.matches(node).and_then(|answer| if answer == decisive { Some(decisive) } else { so_far }),
-            })
+            let mut answer = Some(!decisive);
+            for part in parts {
+                match part.matches(node) {
+                    Some(own) if own == decisive => return Some(decisive),
+                    own => answer = own.and(answer),
+                }
+            }
+            answer
         };
         match self {
             Expression::Any(parts) => group(parts, true),

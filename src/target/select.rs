@@ -66,6 +66,20 @@ impl Target {
         })
     }
 
+    /// The errors for full names that no node or class of `model` has.
+    pub fn unknown_names(&self, model: &Model) -> Problems {
+        let nodes = self.exact_names().filter(|name| !model.has_node(name)).map(|name| model.no_such_node(name));
+        let classes = self.expression.leaves().into_iter().filter_map(|leaf| match leaf {
+            Expression::Class(NameGlob::Exact(name)) if matches!(model.class(name), Ok(None)) => {
+                let mut problem = Problem::new(format!("there is no class `{name}`"));
+                problem.help = model.class_suggestion(name);
+                Some(problem)
+            }
+            _ => None,
+        });
+        nodes.chain(classes).collect()
+    }
+
     pub fn matches_nothing(&self) -> Problem {
         Problem::new(format!("no node matches the target `{}`", self.text))
     }

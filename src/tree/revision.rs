@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::git::{Repository, has_id};
 use super::{Entry, Folder, Kind, Tree, join};
+use crate::problem::Problem;
 
 const MAX_LINKS: usize = 40;
 
@@ -63,6 +64,18 @@ impl Revision {
     /// The paths that git ignores, for [`Revision::open`].
     pub fn ignored(repository: &Repository) -> io::Result<String> {
         repository.ask(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+    }
+
+    /// Fails if a submodule was needed and could not be read, as two sides that both lack it would look the same.
+    pub fn check_submodules(&self) -> Result<(), Problem> {
+        fn check(item: &Item) -> Result<(), Problem> {
+            match item {
+                Item::Folder(entries) => entries.values().try_for_each(check),
+                Item::Submodule { root, .. } => root.get().map_or(Ok(()), |root| check(root.as_deref().map_err(Problem::new)?)),
+                _ => Ok(()),
+            }
+        }
+        check(&self.root)
     }
 
     fn find(&self, path: &str) -> io::Result<Found<'_>> {

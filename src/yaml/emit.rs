@@ -205,5 +205,5 @@ fn can_be_plain(text: &str, in_flow: bool) -> bool {
         && !text.starts_with("...")
         && !text.ends_with([' ', ':'])
         && !bytes.windows(2).any(|pair| pair == b": " || pair == b" #")
-        && !(in_flow && text.contains([',', '?', '[', ']', '{', '}']))
+        && (!in_flow || !text.contains([',', '?', '[', ']', '{', '}']))
 }

@@ -129,7 +129,7 @@ impl<'t> Loader<'t> {
                 Value::list(entries.map(|(key, value)| vec![key.to_value(), value.clone()]))
             }
             (Event::MappingStart { .. }, None | Some("!" | "!!map")) => self.map(depth + 1)?,
-            (_, tag) => return Err(self.fault(format!("the YAML tag `{}` is not supported", tag.unwrap_or("")), place)),
+            (_, tag) => return Err(self.fault(unsupported(tag.unwrap_or("")), place)),
         };
         let value = value.at(self.span(place));
         self.anchors.extend(anchor.map(|anchor| (anchor, value.clone())));
@@ -213,6 +213,11 @@ impl<'t> Loader<'t> {
     }
 }
 
+/// A private tag is not named: it is often a password that starts with `!`.
+fn unsupported(tag: &str) -> String {
+    if tag.starts_with("!!") { format!("the YAML tag `{tag}` is not supported") } else { "`!` starts a YAML tag, and this one is not supported".into() }
+}
+
 fn tag_name(tag: &Tag) -> String {
     tag.suffix_in_namespace("tag:yaml.org,2002:").map_or_else(|| tag.original(), |name| format!("!!{name}"))
 }
@@ -231,7 +236,7 @@ fn tagged(text: &str, tag: &str, dialect: Dialect) -> Result<Data, String> {
             let digits: String = text.split_whitespace().collect();
             base64::prelude::BASE64_STANDARD.decode(digits).ok().map(|bytes| Data::Bytes(bytes.into()))
         }
-        _ => return Err(format!("the YAML tag `{tag}` is not supported")),
+        _ => return Err(unsupported(tag)),
     };
     data.ok_or_else(|| format!("this is not a valid `{tag}`"))
 }

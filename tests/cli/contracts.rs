@@ -135,6 +135,9 @@ fn immutable_values_stop_diff_and_apply_until_they_are_allowed() {
     attempt("cpus: 8", "cpus: 9", Some("net:pools:b:cpus"));
     attempt("    join: Q", "    encrypted: true\n    join: Q", None);
     attempt("    encrypted: true\n", "", Some("net:encrypted"));
+    model.edit("classes/net.yml", "format: cidr, immutable: true", "format: cidr");
+    attempt("pods: 10.1.0.0/16", "pods: 10.2.0.0/16", Some("net:pods"));
+    attempt("pods: 10.2.0.0/16", "pods: 10.3.0.0/16", None);
 }
 
 #[test]

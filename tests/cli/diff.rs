@@ -349,3 +349,35 @@ fn a_count_beside_secrets_hides_nothing() {
     assert_mentions(&report, &["max_active_keys: 3", "'2016.3'"]);
     assert_hides(&report, &["4711"]);
 }
+
+#[test]
+fn any_source_of_a_state_counts() {
+    let model = committed();
+    model.write("states/web.sls", "s: {cmd.script: [source: 'salt://s.sh']}\n/a: {file.append: [source: 'salt://s.sh']}");
+    model.write("states/s.sh", "echo 1\n");
+    model.commit();
+    model.write("states/s.sh", "echo 2\n");
+    assert_mentions(&model.run("diff --states --exit-code").exits(3).stdout, &["file salt://s.sh", "echo 2"]);
+}
+
+#[test]
+fn a_submodule_that_is_not_there_is_an_error() {
+    let sandbox = Sandbox::new(&[("system/ntp.yml", ""), ("repo/nodes/n1.yml", "classes: [system.ntp]")]);
+    sandbox.sh(
+        "cd system; git init -q; git add .; git commit -qm one; cd ../repo; git init -q
+         git -c protocol.file.allow=always submodule -q add ../system classes/system; git add .; git commit -qm one
+         git clone -q . ../clone",
+    );
+    assert_mentions(&sandbox.fails("-b clone diff HEAD HEAD"), &["the submodule classes/system"]);
+}
+
+#[test]
+fn a_new_order_of_keys_is_a_note_and_a_reason_to_apply() {
+    let model = committed();
+    model.write("nodes/db1.yml", "parameters: {a: 1, b: 2, env: [{name: DB_PASSWORD, value: Stoat77}]}");
+    assert_hides(&model.ok("diff"), &["Stoat77"]);
+    model.commit();
+    model.edit("nodes/db1.yml", "a: 1, b: 2", "b: 2, a: 1");
+    assert_mentions(&model.ok("diff --exit-code"), &["another order"]);
+    assert_eq!(model.ok("nodes -t D@HEAD"), "db1\n");
+}

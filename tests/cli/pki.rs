@@ -62,7 +62,8 @@ fn a_certificate_is_reissued_for_a_reason_and_not_otherwise() {
     assert_eq!(model.sh("stat -c %a out/web.key"), "400\n");
     let edit =
         |old: &'static str, new: &'static str| Box::new(move |model: &Sandbox| model.edit("nodes/n1.yml", old, new));
-    let steps: [(&str, Box<dyn Fn(&Sandbox)>); 7] = [
+    type Step = Box<dyn Fn(&Sandbox)>;
+    let steps: [(&str, Step); 7] = [
         ("its names have changed", edit("DNS:web", "DNS:www")),
         ("its usages have changed", edit("serverAuth", "'serverAuth, clientAuth'")),
         ("its key has changed", edit("keysize: 256", "keysize: 384")),
@@ -93,6 +94,9 @@ fn renewing_an_authority_keeps_its_certificates() {
     model.ok("pki renew --authority");
     assert_eq!(changed(&model, ""), 1);
     verified(&model);
+    model.commit();
+    model.ok("pki renew");
+    assert_mentions(&model.ok("diff --states"), &["issuer:reissue_before", "pki/main.yml"]);
 }
 
 #[test]

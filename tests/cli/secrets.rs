@@ -137,3 +137,73 @@ fn the_mask_hides_any_strong_secret_in_its_usual_encodings() {
     };
     property(200).run(&("[A-Z][!-~é]{9,40}", "[a-z ]{0,5}", "[a-z ]{0,5}"), check).unwrap();
 }
+
+#[test]
+fn a_wrapped_value_opens_and_a_cut_one_is_an_error() {
+    let model = sealed_model();
+    model.sh(r"sed -i -E 's/(word: .ENC\[age1:.{60})/\1\n      /' classes/db.yml");
+    assert_eq!(model.ok("render n1 dsn --show-secrets"), "db://plain-Text-1/x\n");
+    for damaged in ["ENC[age1:YWdlLWVu", "ENC[age1:YWdl]", "ENC[generate:pasword]"] {
+        model.write("nodes/n1.yml", model.read("nodes/n1.yml").replace("parameters: {", &format!("parameters: {{x: '{damaged}', ")));
+        assert_mentions(&model.run("lint").exits(1).stdout, &["[damaged-secret]", "nodes/n1.yml:3"]);
+        model.fails("apply -t n1");
+        model.edit("nodes/n1.yml", &format!("x: '{damaged}', "), "");
+    }
+}
+
+#[test]
+fn run_hides_what_a_host_was_given() {
+    let model = sealed_model();
+    model.ok("apply -t n1");
+    assert_hides(&model.ok("run -t n1 -- cat out"), &["plain-Text"]);
+}
+
+#[test]
+fn the_commit_that_encrypts_a_value_does_not_show_it() {
+    let model = sealed_model();
+    model.write("nodes/n2.yml", "parameters:\n  lic: Plain77Before\n  line: x ${lic}\n");
+    model.commit();
+    model.ok("secret encrypt nodes/n2.yml lic");
+    assert_hides(&model.ok("diff"), &["Plain77"]);
+}
+
+#[test]
+fn escaped_secrets_and_their_parts_stay_hidden() {
+    let model = sealed_model();
+    for (secret, template, telling) in [
+        ("p&ss<77>W0rd", "{'pw': s} | tojson", "W0rd"),
+        ("Qu\"o te$&<x>\\9Llama", "s | regex_escape", "Llama"),
+        ("Qu$o-9Llama", "s | replace('$', '$$')", "Llama"),
+        ("Qu\"o-9Llama", "{'a': s} | json | base64_encode", "TGxhbWE"),
+        ("pä77ßwörd€x9", "s | yaml", "rd"),
+        ("SGVsbG83N1NlY3JldEtleQ==", "s | base64_decode", "Hello77"),
+        ("{\"user\":\"u\",\"key\":\"Json77Inner\"}", "s | load_json | traverse('key')", "Json77"),
+        ("alice:Split77Pw", "s.split(':')[1]", "Split77"),
+        ("hunter", "'-p' ~ s", "hunter"),
+    ] {
+        model.feed("secret edit classes/db.yml dsn", secret).exits(0);
+        model.write("states/app.sls", "{{ grains.cwd }}/out:\n  file.managed: [source: 'salt://file', template: jinja]");
+        model.write("states/file", format!("{{% set s = pillar.dsn %}}line {{{{ {template} }}}}\n"));
+        let report = model.ok("apply -t n1 --dry-run");
+        let line = report.lines().find(|line| line.contains("+line")).unwrap();
+        assert!(line.contains("********") && !line.contains(telling), "{line}");
+        model.ok("lint");
+    }
+}
+
+#[test]
+fn text_that_gives_a_password_away_is_hidden_and_other_text_is_not() {
+    let mask = kmodel::secret::Mask::default();
+    for text in [
+        "DB_PASSWORD=Finch77",
+        "jdbc:mysql://h/db?user=a&password=Finch77&ssl=1",
+        "amqp://u:Sla/Finch77+pw@h/0",
+        "Authorization: Bearer abcFinch77",
+        "api_token = 'two Finch77'",
+    ] {
+        assert_hides(&mask.text(text), &["Finch77"]);
+    }
+    for text in ["http://host:8080/a@b", "password=$FROM_ENV", "--token-file=/etc/token", "token_ttl=3600", "use_password=true"] {
+        assert_eq!(mask.text(text), text);
+    }
+}

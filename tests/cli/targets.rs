@@ -38,6 +38,7 @@ fn every_kind_of_test_picks_its_nodes() {
         assert_eq!(model.ok(&format!("nodes -t '{target}'")).replace('\n', " ").trim(), expected, "{target}");
     }
     assert_mentions(&model.fails("nodes -t ctl01,ctl2"), &["did you mean `ctl02`"]);
+    assert_mentions(&model.fails("nodes -t 'not C@system.ectd'"), &["did you mean `system.etcd`"]);
     assert_mentions(&model.fails("nodes -t 'web*'"), &["no node matches"]);
     assert_mentions(&model.run("nodes -t 'ctl* and'").exits(2).stderr, &["ends where a test should follow"]);
 }

@@ -11,7 +11,7 @@ use crate::fleet::{Host, Hosts, Member, Roster, side_by_side};
 use crate::host::{Connector, HostError, SshOptions};
 use crate::model::Node;
 use crate::problem::Problems;
-use crate::secret::Mask;
+use crate::secret::{Mask, Unsealer};
 use crate::value::Text;
 
 #[derive(clap::Args, Debug, Default)]
@@ -76,6 +76,8 @@ impl Reach {
         let mut mask = Mask::new(context.options.show_secrets);
         let members = Member::render_all(&workspace.model, &hosts, &names, &mut mask, &|node, mask| {
             mask.learn_node(node);
+            // A host may print what it was once given.
+            Unsealer::new(&context.keyring).teach(node, mask);
             Ok(())
         });
         context.ui.hide(mask.clone());

@@ -40,14 +40,12 @@ impl Sides {
         allowed: &[String],
     ) -> Result<(Report, Mask), Problem> {
         let show_secrets = keyring.is_some();
-        let differ = Differ {
-            sides: self,
-            edits: Edits::new(self),
-            offline: states.map(|it| [self.old, self.new].map(|model| Offline::new(model, it))),
-            edited_states: if states.is_some() { states::edited_files(self)? } else { Vec::new() },
-            allowed,
-            unsealer: keyring.map(Unsealer::new),
-        };
+        let offline = states.map(|inputs| [self.old, self.new].map(|model| Offline::new(model, inputs)));
+        let edited_states = if states.is_some() { states::edited_files(self)? } else { Vec::new() };
+        let uses_mine = offline.as_ref().map(|[_, new]| states::use_mine(new.templates().roots())).transpose()?;
+        let compiles_all = !edited_states.is_empty() || uses_mine == Some(true);
+        let (edits, unsealer) = (Edits::new(self), keyring.map(Unsealer::new));
+        let differ = Differ { sides: self, edits, offline, edited_states, compiles_all, allowed, unsealer };
         let fresh = || (Vec::new(), Mask::new(show_secrets));
         let compared = names.par_iter().fold(fresh, |(mut diffs, mut mask), name| {
             diffs.extend(differ.compare(name, &mut mask));
@@ -58,11 +56,12 @@ impl Sides {
             mask.absorb(other);
             (diffs, mask)
         });
+        self.revisions.iter().try_for_each(|revision| revision.check_submodules())?;
         let differing: Vec<Text> = diffs.iter().map(|diff| diff.name.clone()).collect();
         // Removing a node can break a count among those that stay.
         let asked = if differing.iter().all(|name| self.new.has_node(name)) { &differing } else { names };
         let across = node::added_errors(check_nodes(self.new, asked), || check_nodes(self.old, asked));
-        if diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty()) {
+        if uses_mine == Some(true) || diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty()) {
             blame_exporters(&mut diffs, &differ.edits);
             // A query or the mine brings in the secrets of nodes that did not change.
             for model in [self.old, self.new] {
@@ -76,9 +75,9 @@ impl Sides {
 
     /// The nodes of the new side that the change reaches, through their pillar or their states.
     pub fn affected(&self, states: &Arc<StateInputs>) -> Result<Vec<Text>, Problem> {
-        let states = Some(states).filter(|_| !states::edited_files(self).is_ok_and(|files| files.is_empty()));
+        let states = Some(states).filter(|inputs| Offline::new(self.new, inputs).has_states().unwrap_or(true));
         let (report, _) = self.compare(&self.node_names(), states, None, &[])?;
-        Ok(report.affected.into_iter().filter(|name| self.new.has_node(name)).collect())
+        Ok(report.affected.into_iter().chain(report.undecided).filter(|name| self.new.has_node(name)).collect())
     }
 }
 

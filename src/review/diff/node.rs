@@ -11,7 +11,7 @@ use crate::contract::fixed::Fixed;
 use crate::model::{Lineage, Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::Offline;
-use crate::secret::{Mask, Unsealer};
+use crate::secret::{Mask, Unsealer, sealed};
 use crate::value::{Text, Value};
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub struct NodeDiff {
     pub errors: [Problems; 2],
     pub changes: Vec<(Change, Blame)>,
     pub keys_reordered: bool,
+    pub has_same_files: bool,
     /// What the change does against contracts.
     pub violations: Problems,
     /// What could not be known without a host.
@@ -34,6 +35,8 @@ pub struct Differ<'s> {
     pub edits: Edits<'s>,
     pub offline: Option<[Offline; 2]>,
     pub edited_states: Vec<String>,
+    /// Set if the states of a node may change although its own files have not.
+    pub compiles_all: bool,
     /// The immutable keys that may change.
     pub allowed: &'s [String],
     /// Set if secrets are to be shown.
@@ -45,13 +48,13 @@ impl Differ<'_> {
     pub fn compare(&self, name: &Text, mask: &mut Mask) -> Option<NodeDiff> {
         let models = [self.sides.old, self.sides.new];
         let [old, new] = models.map(|model| model.has_node(name).then(|| model.lineage(name)));
-        if let (Some(Ok(old)), Some(Ok(new))) = (&old, &new)
-            && self.edited_states.is_empty()
-            && self.has_same_files(old, new)
-        {
-            return None;
-        }
         let mut diff = NodeDiff { name: name.clone(), ..NodeDiff::default() };
+        if let (Some(Ok(old)), Some(Ok(new))) = (&old, &new) {
+            diff.has_same_files = self.has_same_files(old, new);
+            if diff.has_same_files && !self.compiles_all && !new.problems.has_errors() {
+                return None;
+            }
+        }
         if let (Some(Ok(only)), None) | (None, Some(Ok(only))) = (&old, &new) {
             diff.own_file = Some(only.members[0].class.path.clone());
         }
@@ -69,14 +72,27 @@ impl Differ<'_> {
             diff.violations = added_errors(new.violations(), || old.as_ref().map(Node::violations).unwrap_or_default());
             let changed = old
                 .as_ref()
-                .map(|old| Fixed::of(new).forbidden_changes(&Fixed::of(old).record(), "before", self.allowed));
+                .map(|old| Fixed::of(new).forbidden_changes(&new.parameters, &Fixed::of(old).record(), "before", self.allowed));
             diff.violations.extend(changed.into_iter().flatten());
         }
         if let Some(offline) = &self.offline {
             self.compare_states(offline, &nodes, &mut diff);
         }
         if !diff.changes.is_empty() || !diff.violations.is_empty() || diff.errors.iter().any(Problems::has_errors) {
-            nodes.iter().flatten().for_each(|node| mask.learn_node(node));
+            for (node, model) in nodes.iter().zip(models) {
+                match node {
+                    Some(node) => mask.learn_node(node),
+                    None => mask.learn_broken(model, name),
+                }
+            }
+            // The commit that encrypts a value must not publish it.
+            for Change { old, new, .. } in diff.changes.iter().map(|(change, _)| change) {
+                let sides = [old, new].into_iter().flatten();
+                let is_sealed = |value: &Value| value.as_str().is_some_and(sealed::is_in);
+                if sides.clone().any(is_sealed) {
+                    sides.filter(|value| !is_sealed(value)).for_each(|value| mask.add_value(value));
+                }
+            }
         }
         Some(diff)
     }

@@ -13,6 +13,7 @@ pub struct Sides {
     pub new: &'static Model,
     /// Such as `main → work tree`.
     pub title: String,
+    pub(super) revisions: Vec<Arc<Revision>>,
 }
 
 impl Sides {
@@ -23,7 +24,10 @@ impl Sides {
         let repository = Arc::new(Repository::around(folder.root()).map_err(failed)?);
         let (old_name, new_name, from_fork) = ends(revisions);
         let commit = |name: &str| {
-            repository.commit(name).map_err(|error| Problem::new(format!("`{name}` is not a commit: {error}")))
+            repository.commit(name).map_err(|error| match name {
+                "HEAD" => Problem::new("there is no commit to compare with yet").note(error.to_string()),
+                _ => Problem::new(format!("`{name}` is not a commit")).note(error.to_string()),
+            })
         };
         let commits = || {
             let (old, new) = (commit(old_name)?, new_name.map(commit).transpose()?);
@@ -36,22 +40,19 @@ impl Sides {
         };
         let (commits, ignored) = rayon::join(commits, || Revision::ignored(&repository));
         let ((old, new), ignored) = (commits?, ignored.map_err(failed)?);
-        let model = |commit: Option<&str>, name: &str| {
-            let tree: Arc<dyn Tree> = match commit {
-                Some(commit) => {
-                    Arc::new(Revision::open(&repository, commit, folder.clone(), &ignored).map_err(failed)?)
-                }
-                None => Arc::<Folder>::clone(&folder),
-            };
+        let side = |commit: Option<&str>, name: &str| {
+            let revision = commit.map(|commit| Revision::open(&repository, commit, folder.clone(), &ignored).map(Arc::new));
+            let revision = revision.transpose().map_err(failed)?;
+            let tree = revision.clone().map_or(folder.clone() as Arc<dyn Tree>, |revision| revision);
             let model = location.settings(&*tree).and_then(|settings| Model::or_empty(tree, settings));
-            model.map_err(|problem| problem.note(format!("in {name}")))
+            Ok::<_, Problem>((model.map_err(|problem| problem.note(format!("in {name}")))?, revision))
         };
         let new_name = new_name.unwrap_or("the work tree");
-        let (old, new) = rayon::join(|| model(Some(&old), old_name), || model(new.as_deref(), new_name));
-        let (mut old, new) = (old?, new?);
+        let (old, new) = rayon::join(|| side(Some(&old), old_name), || side(new.as_deref(), new_name));
+        let ((mut old, before), (new, after)) = (old?, new?);
         old.share_files_with(&new);
         let title = if from_fork { revisions[0].clone() } else { format!("{old_name} → {new_name}") };
-        Ok(Sides { old: Box::leak(Box::new(old)), new: Box::leak(Box::new(new)), title })
+        Ok(Sides { old: Box::leak(Box::new(old)), new: Box::leak(Box::new(new)), title, revisions: before.into_iter().chain(after).collect() })
     }
 }
 

@@ -11,14 +11,16 @@ use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::offline::{Compiled, Offline, label};
 use crate::secret::HIDDEN;
-use crate::state::{Args, Blob, Unit};
+use crate::state::modules::x509;
+use crate::state::{Args, Blob, Site, Unit};
+use crate::template::{Roots, TemplateInput};
 use crate::value::{Text, Value};
 
 /// The state files that differ between the sides.
 pub fn edited_files(sides: &Sides) -> Result<Vec<String>, Problem> {
     let mut paths = BTreeSet::new();
     for model in [sides.old, sides.new] {
-        for folder in ["states", "formulas"].into_iter().filter(|folder| model.tree.kind(folder).is_some()) {
+        for folder in ["states", "formulas", crate::pki::FOLDER].into_iter().filter(|folder| model.tree.kind(folder).is_some()) {
             paths.extend(model.tree.walk(folder, &|name| name.starts_with('.'))?);
         }
     }
@@ -36,12 +38,11 @@ pub struct States {
 
 impl States {
     pub fn of(offline: &Offline, node: &Node) -> Result<States, Problems> {
-        let compiled = offline.compile(node, &[])?;
+        let compiled = offline.check(node)?;
         let Compiled { program, site } = &compiled;
-        program.check_files(site).on_node(&node.name).or_ok(())?;
-        let files = |unit: &Unit| {
-            let files = unit.files(site).unwrap_or_default().into_iter();
-            files.map(|(path, blob)| (path.to_string_lossy().into(), blob)).collect()
+        let files = |unit: &Unit| match unit.files(site).unwrap_or_default() {
+            written if written.is_empty() => sources(unit, site),
+            written => written.into_iter().map(|(path, blob)| (path.to_string_lossy().into(), blob)).collect(),
         };
         let units = program.units.iter().enumerate().filter(|(_, unit)| !unit.is_listener);
         let positions = units.map(|(position, unit)| (label(unit), position)).collect();
@@ -60,13 +61,34 @@ impl States {
     /// The state's arguments. Those that hold a file's text are left to the file's own change.
     fn arguments(&self, position: usize) -> Value {
         let (unit, mut arguments) = (self.unit(position), self.unit(position).chunk.args.clone());
-        if !self.files[position].is_empty() {
+        if self.files[position].iter().any(|(path, _)| path.starts_with('/')) {
             arguments.retain(|key, _| !matches!(key.as_str(), "contents" | "dataset" | "defaults" | "context"));
         } else if is_private(unit) {
             arguments.retain(|key, _| !matches!(key.as_str(), "contents" | "content" | "text" | "repl"));
         }
+        if unit.function.name == "x509.certificate_managed" {
+            arguments.extend(x509::issuer(&self.compiled.site, &unit.chunk).map(|issuer| ("issuer".into(), issuer)));
+        }
         Value::from(arguments).without_spans()
     }
+}
+
+/// The `salt://` files that a state reads, for one that does not simply write them.
+fn sources(unit: &Unit, site: &Site) -> Vec<(Text, Blob)> {
+    let (chunk, mut urls) = (&unit.chunk, vec![unit.chunk.name.as_str()]);
+    chunk.args.values().for_each(|value| value.each_scalar(&mut |_, scalar| urls.extend(scalar.as_str())));
+    let read = |url: &str| {
+        let path = url.strip_prefix("salt://")?.split([' ', '?']).next()?;
+        let engine = chunk.args.get("template").and_then(Value::as_str);
+        let rendered = engine.and_then(|engine| site.renderer.render_file(chunk, engine, TemplateInput::File(path)).ok());
+        Some((format!("salt://{path}").into(), rendered.map(Blob::from).or_else(|| site.sources.file(path).ok()?)?))
+    };
+    urls.into_iter().filter_map(read).collect()
+}
+
+/// Whether a state file asks the mine, through which a node sees the changes of others.
+pub fn use_mine(roots: &Roots) -> Result<bool, Problem> {
+    Ok(roots.files_under("")?.iter().any(|path| roots.source(path).ok().flatten().is_some_and(|source| source.text.contains("mine.get"))))
 }
 
 /// Whether the state's text is not for everyone's eyes.

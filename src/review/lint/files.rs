@@ -2,6 +2,7 @@
 
 use crate::model::file::{ModelFile, SECTIONS};
 use crate::problem::Problem;
+use crate::secret::sealed;
 use crate::value::{Data, Key, Value};
 use crate::yaml::RepeatedKey;
 
@@ -49,6 +50,10 @@ fn traps(key: Option<&Key>, value: &Value, problems: &mut Vec<Problem>) {
                 problems.extend((!key.is_text()).then(|| trap("", &key.to_value())).flatten());
                 traps(Some(key), item, problems);
             }
+        }
+        Data::Text(text) => {
+            let faults = sealed::find(text).filter_map(|(_, sealed)| sealed.fault());
+            problems.extend(faults.map(|problem| problem.rule("damaged-secret").at(value.span(), "here")));
         }
         Data::Bool(_) | Data::Int(_) | Data::Float(_) => problems.extend(trap(key.map_or("", Key::as_str), value)),
         _ => {}

@@ -12,10 +12,10 @@ use rayon::prelude::*;
 
 pub use self::sarif::sarif;
 pub use self::silence::Silence;
-use super::Offline;
+use super::offline::{Offline, STILL_ENCRYPTED};
 use crate::contract::check_nodes;
 use crate::model::{Class, Model};
-use crate::problem::{Problem, Problems};
+use crate::problem::{Problem, Problems, Severity};
 use crate::secret::Mask;
 use crate::template::missing_from;
 use crate::value::Text;
@@ -27,6 +27,7 @@ pub const RULES: &[(&str, &str)] = &[
     ("compile", "A state or template that does not compile, or an argument that has no effect."),
     ("unsupported", "A filter or call that a formula names in any branch, and that kmodel lacks."),
     ("contract", "A value that breaks the `schema` of a class."),
+    ("damaged-secret", "An `ENC[…]` that no key can open."),
     ("deprecated", "A key that a `schema` marks as deprecated."),
     ("repeated-key", "A key written twice in one map, which drops data."),
     ("ignored-key", "A top-level key that means nothing, such as a misplaced `_param`."),
@@ -55,7 +56,7 @@ struct Findings {
 
 /// The faults of the nodes `names`, ordered by place. If these are all nodes, also those of what no node uses.
 pub fn lint(model: &Model, names: &[Text], offline: &Offline) -> Result<(Vec<Problem>, Mask), Problem> {
-    let has_states = !offline.templates().roots().sls_names()?.is_empty();
+    let has_states = offline.has_states()?;
     let per_node = names.par_iter().fold(Findings::default, |mut found, name| {
         found.look_at(model, name, has_states.then_some(offline));
         found
@@ -68,7 +69,7 @@ pub fn lint(model: &Model, names: &[Text], offline: &Offline) -> Result<(Vec<Pro
     found.problems.extend(across);
     let lacking = found.formulas.par_iter().flat_map_iter(|formula| missing_from(offline.templates(), formula));
     for mut problem in lacking.collect::<Vec<Problem>>() {
-        problem.severity = crate::problem::Severity::Warning;
+        problem.severity = Severity::Warning;
         found.problems.push(problem.rule("unsupported"));
     }
     if names.len() == model.node_names().len() {
@@ -120,6 +121,7 @@ impl Findings {
             Ok(node) => node,
             Err(problems) => {
                 self.is_incomplete |= problems.iter().any(|problem| problem.rule.is_none());
+                self.mask.learn_broken(model, name);
                 return self.note("render", problems);
             }
         };
@@ -128,16 +130,13 @@ impl Findings {
         if let Some(offline) = offline {
             let applications = node.lineage.applications.iter();
             self.formulas.extend(applications.filter_map(|name| name.split('.').next()).map(str::to_owned));
-            let mut of_states = match offline.compile(&node, &[]) {
-                Ok(compiled) => {
-                    let mut problems = compiled.program.check_files(&compiled.site);
-                    problems.extend(compiled.program.warnings);
-                    problems.on_node(name).into_iter().collect()
-                }
-                Err(problems) => Vec::from_iter(problems),
-            };
+            let of_states = offline.check(&node).map_or_else(|problems| problems, |compiled| compiled.program.warnings.on_node(name));
+            let mut of_states = Vec::from_iter(of_states);
             for problem in of_states.iter_mut().filter(|problem| problem.is_error()) {
                 problem.notes.extend(offline.assumption(name).map(str::to_owned));
+                if problem.notes.iter().any(|note| note == STILL_ENCRYPTED) {
+                    problem.severity = Severity::Warning;
+                }
             }
             found.extend(of_states);
         }

@@ -9,7 +9,7 @@ mod service;
 pub mod system;
 mod test;
 mod user;
-mod x509;
+pub mod x509;
 
 use super::Function;
 

@@ -27,6 +27,8 @@ pub struct Report {
     compared: usize,
     /// The nodes that differ in any way, sorted.
     pub affected: Vec<Text>,
+    /// The nodes that may differ too: they have edited files and no side to compare, or keys in another order.
+    pub undecided: Vec<Text>,
     added: Vec<Text>,
     removed: Vec<Text>,
     /// The errors of nodes that had none before.
@@ -58,6 +60,7 @@ impl Report {
             fleet: Fleet::new(sides.node_names()),
             compared,
             affected: Vec::new(),
+            undecided: Vec::new(),
             added: Vec::new(),
             removed: Vec::new(),
             broken: Problems::default(),
@@ -69,15 +72,16 @@ impl Report {
             unknowns: IndexMap::new(),
         };
         let mut groups = Vec::new();
-        for NodeDiff { name, errors: [before, after], changes, keys_reordered, violations, unknowns, .. } in diffs {
+        for NodeDiff { name, errors: [before, after], changes, keys_reordered, has_same_files, violations, unknowns, .. } in diffs {
             let (had, has) = (sides.old.has_node(&name), sides.new.has_node(&name));
             report.added.extend((!had).then(|| name.clone()));
             report.removed.extend((!has).then(|| name.clone()));
-            if had != has || !changes.is_empty() || before.has_errors() || after.has_errors() {
+            if had != has || !changes.is_empty() || before.has_errors() != after.has_errors() {
                 report.affected.push(name.clone());
             } else if keys_reordered {
                 report.reordered.push(name.clone());
             }
+            report.undecided.extend((keys_reordered || (after.has_errors() && !has_same_files)).then(|| name.clone()));
             let masked = |problems: Problems| -> Vec<Problem> {
                 problems.iter().filter(|it| it.is_error()).map(|it| mask.problem(it).on_node(&name)).collect()
             };

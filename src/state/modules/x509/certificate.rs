@@ -15,6 +15,7 @@ use crate::state::chunk::Chunk;
 use crate::state::plan::{Halt, Plan, Planned, WriteOptions, fail};
 use crate::state::{Args, Blob, Function, Parameter, Parsed, Site, State};
 use crate::template::HostAccess;
+use crate::value::Value;
 
 const SIGNING: &[Parameter] = &[
     ("authority", "An authority of `kmodel:pki:authorities`, for which the controller signs."),
@@ -88,6 +89,14 @@ pub(super) fn stored(site: &Site, authority: &Authority) -> Result<Option<Stored
         }
         stored => Ok(stored),
     }
+}
+
+/// What about a state's authority decides whether its certificate is issued anew.
+pub fn issuer(site: &Site, chunk: &Chunk) -> Option<Value> {
+    let Signer::Model(authority) = Order::read(site, &Args { chunk }).ok()?.signer else { return None };
+    let stored = stored(site, &authority).ok()??;
+    let key = stored.certificate.key.map(|key| hex::encode(&Blob::from(key.der_bytes()).digest[..8]));
+    Some(crate::record! { "fingerprint" => key, "reissue_before" => stored.reissue_before.map(|moment| moment.to_string()) })
 }
 
 impl State for Managed {

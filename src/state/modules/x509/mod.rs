@@ -7,6 +7,7 @@ mod pem;
 
 use std::path::Path;
 
+pub use self::certificate::issuer;
 use super::file;
 use crate::host::{print_bytes, quote_path};
 use crate::problem::Problem;
