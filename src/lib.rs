@@ -7,6 +7,7 @@ pub mod duration;
 pub mod facts_store;
 pub mod fleet;
 pub mod generate;
+pub mod glob;
 pub mod host;
 pub mod memo;
 pub mod model;

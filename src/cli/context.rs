@@ -11,6 +11,7 @@ use crate::review::StateInputs;
 use crate::review::diff::Sides;
 use crate::secret::{Keyring, Unsealer};
 use crate::target::{Selection, Target};
+use crate::template::Templates;
 use crate::tree::{Folder, Tree};
 use crate::value::{Text, Value};
 
@@ -69,12 +70,17 @@ impl Context {
     }
 
     /// The folders of `--states-dir`.
-    pub fn states_dirs(&self) -> Result<Vec<Arc<dyn Tree>>, Problem> {
+    fn states_dirs(&self) -> Result<Vec<Arc<dyn Tree>>, Problem> {
         let open = |folder: &PathBuf| match Folder::open(folder, &self.options.allow_outside) {
             Ok(tree) => Ok(Arc::new(tree.labelled(&folder.to_string_lossy())) as Arc<dyn Tree>),
             Err(error) => Err(Problem::new(format!("cannot open the states in {}: {error}", folder.display()))),
         };
         self.options.states_dir.iter().map(open).collect()
+    }
+
+    /// The templates of a model, behind those of each `--states-dir`.
+    pub fn templates(&self, model: &Model) -> Result<Arc<Templates>, Problem> {
+        Ok(Templates::new(model.tree.clone(), self.states_dirs()?))
     }
 
     /// What compiling without a host needs; `facts` is the file of `--facts`.

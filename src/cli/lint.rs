@@ -64,7 +64,9 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     names.dedup();
     let offline = Offline::new(model, &context.state_inputs(&workspace.location, args.facts.as_deref())?);
     if !offline.has_states()? {
-        context.ui.say("note: there are no states in states/, formulas/ or --states-dir, so only classes and nodes are checked");
+        context.ui.say(
+            "note: there are no states in states/, formulas/ or --states-dir, so only classes and nodes are checked",
+        );
     }
     let (mut problems, mask) = lint::lint(model, &names, &offline)?;
     let is_asked = |problem: &Problem| args.rule.is_empty() || args.rule.iter().any(|rule| problem.rule == Some(rule));

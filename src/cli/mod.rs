@@ -109,7 +109,6 @@ pub fn main() -> ExitCode {
 fn finish(ui: &Ui, outcome: Outcome) -> Status {
     let (problems, status) = match outcome {
         Ok(status) => return status,
-        Err(Failure::Io(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => return Status::Success,
         Err(Failure::Io(error)) => (Problem::new(error.to_string()).into(), Status::Failed),
         Err(Failure::Usage(problem)) => (problem.into(), Status::Usage),
         Err(Failure::Problems(problems)) => (problems, Status::Failed),

@@ -70,6 +70,8 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
         Command::Edit { file, key } => {
             let (file, recipients) = (SecretFile::read(file)?, recipients()?);
             let value = file.lookup(key)?;
+            let around = sealed::replace::<Problem>(&value.to_text(), |_, _| Ok(Some(String::new())))?;
+            plain_text(context, &Value::from(around).at(value.span()))?;
             let new = if std::io::stdin().is_terminal() {
                 edited(&opened(&value)?.to_text())?
             } else {
@@ -130,6 +132,10 @@ fn plain_text(context: &Context, value: &Value) -> Result<String, Problem> {
     let text = value.to_text();
     match parse(&text, &context.workspace()?.model.settings.syntax) {
         _ if sealed::is_in(&text) => Err(refuse("is encrypted already")),
+        _ if value.as_str().is_none() && value.span().text() != text => {
+            Err(refuse(&format!("is read as {}, which is not what is written", value.kind()))
+                .help("put it in quotes first"))
+        }
         Ok(None) => Ok(text.to_string()),
         Ok(Some(parts)) => {
             match &parts[..] {

@@ -40,13 +40,6 @@ pub struct Args {
     reach: Reach,
 }
 
-impl Context {
-    /// The templates of a model, behind those of each `--states-dir`.
-    pub fn templates(&self, model: &Model) -> Result<Arc<Templates>, Problem> {
-        Ok(Templates::new(model.tree.clone(), self.states_dirs()?))
-    }
-}
-
 pub fn run(context: &Context, args: &Args) -> Outcome {
     let workspace = context.workspace()?;
     let model = &workspace.model;
@@ -154,23 +147,14 @@ impl View<'_> {
             Ok(text) => fields.extend(text.map(|text| ("__file__".into(), text))),
             Err(problem) => problems.push(problem),
         }
-        if is_private(chunk) && !self.context.options.show_secrets {
-            let contents = fields.iter_mut().filter(|(key, _)| CONTENTS.contains(&key.as_str()));
+        if chunk.is_private() && !self.context.options.show_secrets {
+            let contents = fields
+                .iter_mut()
+                .filter(|(key, _)| key.as_str() == "__file__" || Chunk::CONTENTS.contains(&key.as_str()));
             contents.for_each(|(_, value)| *value = HIDDEN.into());
         }
         value
     }
-}
-
-/// The keys that hold a file's contents, or what its template makes them from.
-const CONTENTS: [&str; 7] = ["__file__", "contents", "content", "dataset", "text", "context", "defaults"];
-
-/// Whether a run would show no diff of the state's file.
-fn is_private(chunk: &Chunk) -> bool {
-    let args = state::Args { chunk };
-    let is = |key, wanted| args.maybe_flag(key).is_ok_and(|given| given == Some(wanted));
-    let is_closed = args.mode("mode").is_ok_and(|mode| mode.is_some_and(|mode| mode & 0o004 == 0));
-    is_closed || is("show_changes", false) || is("show_diff", false) || is("no_log", true)
 }
 
 /// The contents of the file that a state is named for, if the model alone tells them.

@@ -27,11 +27,11 @@ impl Ui {
         }
     }
 
-    /// Writes a result.
+    /// Writes a result. A reader that has left is no error, and must not change the command's status.
     pub fn print(&self, text: &str) -> io::Result<()> {
         let mut out = io::stdout().lock();
-        out.write_all(text.as_bytes())?;
-        out.flush()
+        let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+        written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     }
 
     /// Writes a line that is not a result.

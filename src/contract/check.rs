@@ -6,7 +6,7 @@ use super::walk::joined;
 use super::{AddressRange, RULE};
 use crate::model::Node;
 use crate::model::settings::unknown_key;
-use crate::problem::Problem;
+use crate::problem::{Problem, nearest};
 use crate::target::{Candidate, Target};
 use crate::value::{Key, Value};
 
@@ -76,6 +76,29 @@ impl Check {
         };
         let target = operands.as_map().and_then(|map| map.get("nodes")).map(parse).transpose()?;
         Ok(Check { name: name.clone(), kind: kind.clone(), written: written.clone(), target })
+    }
+
+    /// A path that is not set is left out, so a mistyped one would switch the check off.
+    pub fn refuse_slips(&self, properties: &[&str]) -> Result<(), Problem> {
+        let mut slip = None;
+        self.written.each_scalar(&mut |keys, path| {
+            let is_path = !keys.last().is_some_and(|key| ["nodes", "across", "description"].contains(&key.as_str()));
+            let first = path
+                .as_str()
+                .and_then(|path| path.split(':').next())
+                .filter(|first| is_path && !properties.contains(first));
+            if let Some((first, near)) = first
+                .and_then(|first| Some((first, nearest(first, properties)?)))
+                .filter(|(first, _)| !first.starts_with('/'))
+            {
+                slip = Some(
+                    Problem::new(format!("`{first}` is not among the `properties` here"))
+                        .at(path.span(), "here")
+                        .help(format!("did you mean `{near}`?")),
+                );
+            }
+        });
+        slip.map_or(Ok(()), Err)
     }
 
     pub fn is_across_nodes(&self) -> bool {

@@ -31,18 +31,32 @@ pub(super) fn check_keyword(value: &Value) -> Result<(), Problem> {
 pub struct Fixed(IndexMap<String, (Value, Value)>);
 
 impl Fixed {
+    /// For a node whose secrets are open; `closed` is the same before that. What was encrypted is hashed too.
+    pub fn of_opened(node: &Node, closed: &Node) -> Fixed {
+        let plain = Fixed::of(closed);
+        Fixed::hashing(node, &|key| !plain.0.contains_key(key))
+    }
+
     /// A secret is known only by its hash.
     pub fn of(node: &Node) -> Fixed {
+        Fixed::hashing(node, &|_| false)
+    }
+
+    fn hashing(node: &Node, was_encrypted: &dyn Fn(&str) -> bool) -> Fixed {
         let (mut fixed, mut mask) = (IndexMap::new(), None);
         for contract in node.lineage.contracts() {
             contract.walk(&node.parameters, &mut |place| {
                 let Some(keyword) = place.rule.keyword("immutable") else { return };
                 let value = place.value.cloned().unwrap_or_default();
                 let mask = mask.get_or_insert_with(|| Mask::of_node(node, false));
-                let is_secret = mask.value(&place.key.split(':').collect::<Vec<_>>(), &value) != value;
+                let is_secret =
+                    was_encrypted(place.key) || mask.value(&place.key.split(':').collect::<Vec<_>>(), &value) != value;
                 let (text, span) =
                     (json::compact(&value), if value.is_container() { place.span } else { value.span() });
-                let hashed = || format!("{HASHED}{}", hex::encode(sha2::Sha256::digest(&text))).into();
+                let hashed = || {
+                    format!("{HASHED}{}", hex::encode(sha2::Sha256::digest([&node.name, place.key, &text].join("\0"))))
+                        .into()
+                };
                 // Encrypting anew changes the text, so only an opened secret can be compared.
                 if !sealed::is_in(&text) {
                     fixed.insert(
@@ -74,7 +88,8 @@ impl Fixed {
         let no_rule = Value::NULL;
         let forbidden = |(key, old): (&Key, &Value)| {
             // Dropping the keyword in the same edit is no way around it.
-            let unbound = || parameters.lookup(key).filter(|_| !old.to_text().starts_with(HASHED)).map(|new| (new, &no_rule));
+            let unbound =
+                || parameters.lookup(key).filter(|_| !old.to_text().starts_with(HASHED)).map(|new| (new, &no_rule));
             let (new, keyword) = self.0.get(key.as_str()).map(|(new, keyword)| (new, keyword)).or_else(unbound)?;
             if same(old, new) || allowed.iter().any(|allowed| allowed == key.as_str()) {
                 return None;

@@ -128,6 +128,9 @@ impl<'s> Reader<'s> {
             rule.condition =
                 Some(Box::new(Condition { test, validator: OnceLock::new(), branches: [then?, otherwise?] }));
         }
+        rule.checks.iter().try_for_each(|check| {
+            check.refuse_slips(&rule.properties.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())
+        })?;
         rule.has_defaults = rule.default.is_some() || rule.below().any(|below| below.has_defaults);
         let own = ["immutable", "secret", "checks", "deprecated", "replacement"];
         rule.has_own = own.iter().any(|name| rule.keyword(name).is_some()) || rule.below().any(|below| below.has_own);

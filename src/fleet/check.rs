@@ -49,13 +49,15 @@ impl Apply<'_> {
         if node.lineage.contracts().next().is_none() {
             return Ok(None);
         }
-        let fixed = Fixed::of(node);
+        let fixed = Fixed::of_opened(node, &self.model.render(&node.name)?);
         let (name, text) = (format!("immutable.{}", node.name), json::pretty(&fixed.record()));
         let given =
             ledger.read_record(&mut host.link.shell(), &name).map_err(|error| Problem::new(error.to_string()))?;
         if let Some(given) = &given {
             let record = Value::from(&serde_json::from_slice::<serde_json::Value>(given).unwrap_or_default());
-            fixed.forbidden_changes(&node.parameters, &record, "when the host was last applied", self.allowed_changes).or_ok(())?;
+            fixed
+                .forbidden_changes(&node.parameters, &record, "when the host was last applied", self.allowed_changes)
+                .or_ok(())?;
         }
         Ok(given.map_or(!fixed.is_empty(), |given| given != text.as_bytes()).then_some((name, text)))
     }

@@ -26,8 +26,8 @@ pub fn nodes(pillar: &Value) -> Result<Vec<(String, Value)>, Problem> {
             Some(repeat) => {
                 for (index, params) in repeated_params(&repeat, &symbol)?.into_iter().enumerate() {
                     let node = by_name.entry(name.replace(&*symbol, &counter(&repeat, index)?)).or_default();
-                    merge(node, &entry);
-                    merge(node, &record! { "repeated_params" => params }.at(key.span()));
+                    node.merge(&entry);
+                    node.merge(&record! { "repeated_params" => params }.at(key.span()));
                 }
             }
             None => {
@@ -40,20 +40,11 @@ pub fn nodes(pillar: &Value) -> Result<Vec<(String, Value)>, Problem> {
                         .cloned(),
                 );
                 entry.as_map_mut().expect("it has a name").insert("classes".into(), classes);
-                merge(node, &entry);
+                node.merge(&entry);
             }
         }
     }
     by_name.iter().map(|(name, entry)| file(name, entry)).collect()
-}
-
-fn merge(base: &mut Value, over: &Value) {
-    match (base.as_map_mut(), over.as_map()) {
-        (Some(base), Some(over)) => {
-            over.iter().for_each(|(key, value)| merge(base.entry(key.clone()).or_default(), value))
-        }
-        _ => *base = over.clone(),
-    }
 }
 
 fn number(settings: &Value, key: &str, default: Option<i64>, most: i64) -> Result<i64, Problem> {

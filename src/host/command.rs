@@ -27,11 +27,6 @@ impl Command {
         Self { text: text.into(), ..Self::default() }
     }
 
-    pub fn as_user(mut self, user: Option<impl Into<String>>) -> Self {
-        self.user = user.map(Into::into);
-        self
-    }
-
     /// Uses `shell` unless the command names its own.
     pub fn or_shell(mut self, shell: &str) -> Self {
         self.shell.get_or_insert_with(|| shell.to_owned());

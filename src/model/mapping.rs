@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::settings::pattern;
+use crate::glob::NameGlob;
 use crate::problem::Problem;
 use crate::source::Span;
-use crate::target::NameGlob;
 use crate::value::Value;
 
 #[derive(Clone, Debug)]

@@ -68,7 +68,6 @@ pub struct Settings {
     pub inventory_ignore_failed_render: bool,
     pub group_errors: bool,
     pub output: Option<Text>,
-    pub pretty_print: bool,
     pub applications_postfix: Text,
 }
 
@@ -119,7 +118,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn settings(&mut self, tree: &dyn Tree) -> Result<Settings, Problem> {
         // These only tune reclass's own output or the way Salt calls it.
-        self.known.extend(["no_refs", "propagate_pillar_data_to_reclass", "verbose_warnings"]);
+        self.known.extend(["no_refs", "pretty_print", "propagate_pillar_data_to_reclass", "verbose_warnings"]);
         self.known.extend(OWN_KEYS);
         if let Some(storage) = self.get("storage_type").filter(|storage| storage.as_str() != Some("yaml_fs")) {
             return Err(Problem::new(format!("the storage type `{storage}` is not supported"))
@@ -127,7 +126,9 @@ impl<'a> Reader<'a> {
                 .help("check the model out into a folder and use `yaml_fs`"));
         }
         for key in ["node_groups", "lint", "secrets"] {
-            self.get(key).filter(|value| value.as_map().is_none()).map_or(Ok(()), |value| Err(value.expected(&format!("`{key}`"), "a map")))?;
+            self.get(key)
+                .filter(|value| value.as_map().is_none())
+                .map_or(Ok(()), |value| Err(value.expected(&format!("`{key}`"), "a map")))?;
         }
         let base = self.text("inventory_base_uri", ".")?;
         let (nodes, classes) = (self.text("nodes_uri", "nodes")?, self.text("classes_uri", "classes")?);
@@ -172,7 +173,6 @@ impl<'a> Reader<'a> {
             inventory_ignore_failed_render: self.flag("inventory_ignore_failed_render", false)?,
             group_errors: self.flag("group_errors", true)?,
             output: self.get("output").map(Value::to_text),
-            pretty_print: self.flag("pretty_print", true)?,
             applications_postfix: self.text("applications_postfix", "_hosts")?,
         })
     }

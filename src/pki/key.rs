@@ -18,10 +18,12 @@ pub enum KeyKind {
 impl KeyKind {
     pub fn new(algorithm: &str, bits: Option<usize>) -> Result<KeyKind, &'static str> {
         match (algorithm, bits) {
-            ("rsa", None | Some(2048..=8192)) => Ok(KeyKind::Rsa(bits.unwrap_or(2048))),
+            ("rsa", None | Some(2048..=8192)) if bits.is_none_or(|bits| bits.is_multiple_of(8)) => {
+                Ok(KeyKind::Rsa(bits.unwrap_or(2048)))
+            }
             ("ec" | "ecdsa", None | Some(256 | 384 | 521)) => Ok(KeyKind::Ecdsa(bits.unwrap_or(256))),
             ("ed25519", None) => Ok(KeyKind::Ed25519),
-            _ => Err("`rsa` with 2048 to 8192 bits, `ec` with 256, 384 or 521, or `ed25519`"),
+            _ => Err("`rsa` with 2048 to 8192 bits in whole bytes, `ec` with 256, 384 or 521, or `ed25519`"),
         }
     }
 

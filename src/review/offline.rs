@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::facts_store::FactsStore;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
-use crate::secret::sealed;
 use crate::record;
+use crate::secret::sealed;
 use crate::state::compile::compile;
 use crate::state::modules::system::external;
 use crate::state::{Program, Site, Sources, Unit};
@@ -69,12 +69,16 @@ impl Offline {
 
     /// Compiles a node's highstate, and renders its files.
     pub fn check(&self, node: &Node) -> Result<Compiled, Problems> {
-        let compiled = self.compile(node, &[]).and_then(|it| it.program.check_files(&it.site).on_node(&node.name).or_ok(it));
+        let compiled =
+            self.compile(node, &[]).and_then(|it| it.program.check_files(&it.site).on_node(&node.name).or_ok(it));
         compiled.map_err(|problems| {
             let mut has_secrets = false;
             node.parameters.each_scalar(&mut |_, scalar| has_secrets |= scalar.as_str().is_some_and(sealed::is_in));
             let decodes = |problem: &Problem| ["base64", "JSON"].iter().any(|word| problem.message.contains(word));
-            problems.into_iter().map(|problem| if has_secrets && decodes(&problem) { problem.note(STILL_ENCRYPTED) } else { problem }).collect()
+            problems
+                .into_iter()
+                .map(|problem| if has_secrets && decodes(&problem) { problem.note(STILL_ENCRYPTED) } else { problem })
+                .collect()
         })
     }
 

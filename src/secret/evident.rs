@@ -25,7 +25,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     ranges.extend(memchr::memchr_iter(b'=', text.as_bytes()).filter_map(|at| assigned(text, at)));
     let signs = ["PRIVATE KEY", "AGE-SECRET-KEY", "Bearer ", "Basic "];
     if signs.iter().any(|sign| text.contains(sign)) || (text.contains('@') && text.contains("://")) {
-        ranges.extend(SECRET.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range())));
+        ranges.extend(
+            SECRET.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range())),
+        );
     }
     ranges
 }

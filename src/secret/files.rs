@@ -26,7 +26,7 @@ impl SecretFile {
     /// The classes, nodes and authorities that hold a sealed value.
     pub fn all(model: &Model) -> Result<Vec<SecretFile>, Problem> {
         let (tree, mut seen, mut files) = (&model.tree, BTreeSet::new(), Vec::new());
-        for folder in [&model.settings.classes_folder, &model.settings.nodes_folder, pki::FOLDER] {
+        for folder in [&model.settings.classes_folder, &model.settings.nodes_folder, pki::FOLDER, "formulas"] {
             let paths = tree.kind(folder).map(|_| tree.walk(folder, &|name| name.starts_with('.'))).transpose()?;
             for name in paths.into_iter().flatten().filter(|name| name.ends_with(".yml") || name.ends_with(".yaml")) {
                 let (source, path) =
@@ -84,7 +84,7 @@ impl SecretFile {
     }
 }
 
-/// Replaces the sealed values for which `change` gives a new one, and counts them. After an error no file is changed.
+/// Replaces the sealed values for which `change` gives a new one, and counts them. If one fails, no file is changed.
 pub fn rewrite(
     files: &[SecretFile],
     change: impl Fn(Sealed<'_>) -> Result<Option<String>, Problem>,

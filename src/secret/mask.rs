@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::naming::{Naming, is_secret, naming};
 use super::evident;
+use super::naming::{Naming, is_secret, naming};
 use super::search::Search;
 use crate::model::{Lineage, Model, Node};
 use crate::problem::Problem;
@@ -114,7 +114,9 @@ impl Mask {
                 for item in items.iter() {
                     // An environment variable, as Kubernetes and others list them.
                     let pair = item.as_map().and_then(|map| Some((map.get("value")?, map.get("name")?.as_str()?)));
-                    pair.into_iter().filter(|(value, name)| is_secret(&[naming(name)], value)).for_each(|(value, _)| self.add_value(value));
+                    pair.into_iter()
+                        .filter(|(value, name)| is_secret(&[naming(name)], value))
+                        .for_each(|(value, _)| self.add_value(value));
                     self.learn_below(namings, item);
                 }
             }

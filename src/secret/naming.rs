@@ -19,8 +19,21 @@ const SECRET_ENDINGS: &[&str] = &[
 ];
 const SECRET_WORDS: &[&str] = &["pass", "pwd", "pw", "psk", "kek", "cookie", "keyring", "community"];
 /// What makes a following `key` a secret one.
-const KEY_KINDS: &[&str] =
-    &["private", "priv", "api", "access", "auth", "signing", "encryption", "shared", "master", "license", "hmac", "rndc", "tsig"];
+const KEY_KINDS: &[&str] = &[
+    "private",
+    "priv",
+    "api",
+    "access",
+    "auth",
+    "signing",
+    "encryption",
+    "shared",
+    "master",
+    "license",
+    "hmac",
+    "rndc",
+    "tsig",
+];
 /// Last words that describe a secret, or stand beside one, without being one.
 const HARMLESS: &[&str] = &[
     "address",
@@ -157,7 +170,8 @@ pub(super) fn is_secret(namings: &[Naming], value: &Value) -> bool {
     };
     let is_switch = matches!(text.to_lowercase().as_str(), "" | "yes" | "no" | "true" | "false" | "none");
     let is_path = text.starts_with('/') && text[1..].contains('/') && text.contains('.');
-    !is_switch && !is_path
+    !is_switch
+        && !is_path
         && match namings {
             [.., Naming::Secrets | Naming::Secret] => true,
             [.., Naming::Harmless] => false,

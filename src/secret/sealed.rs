@@ -25,12 +25,16 @@ pub enum Sealed<'t> {
 impl Sealed<'_> {
     /// What is wrong with it, as far as that shows without a key.
     pub fn fault(self) -> Option<Problem> {
-        let damaged = || Problem::new("this encrypted value is damaged").help("was it pasted in part? Take it from git's history");
+        let damaged = || {
+            Problem::new("this encrypted value is damaged").help("was it pasted in part? Take it from git's history")
+        };
         match self {
             Sealed::Encrypted(base64) => age_file(base64).is_none().then(damaged),
             Sealed::Unclosed => Some(damaged()),
             Sealed::Placeholder(kind) => (!KINDS.contains(&kind)).then(|| super::generate::unknown_kind(kind)),
-            Sealed::Unreadable(scheme) => Some(Problem::new(format!("this secret is in the format `{scheme}`, which needs a later kmodel"))),
+            Sealed::Unreadable(scheme) => {
+                Some(Problem::new(format!("this secret is in the format `{scheme}`, which needs a later kmodel")))
+            }
         }
     }
 }
@@ -50,7 +54,8 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, Sealed<'_>)> {
         let start = text[..=bracket].strip_suffix(OPEN)?.len();
         let rest = &text[bracket + 1..];
         // An editor may have wrapped the line.
-        let inside = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !":+/= \t\r\n".contains(c)).unwrap_or(rest.len())];
+        let inside = &rest
+            [..rest.find(|c: char| !c.is_ascii_alphanumeric() && !":+/= \t\r\n".contains(c)).unwrap_or(rest.len())];
         let ((scheme, body), is_closed) = (inside.split_once(':')?, rest[inside.len()..].starts_with(']'));
         let sealed = match scheme {
             VERSION if is_closed => Sealed::Encrypted(body),

@@ -40,8 +40,11 @@ fn is_base64(c: char) -> bool {
 }
 
 fn decoded(text: &str) -> Option<String> {
-    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT).decode(text.split_whitespace().collect::<String>()).ok()?;
+    const LENIENT: GeneralPurposeConfig =
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT)
+        .decode(text.split_whitespace().collect::<String>())
+        .ok()?;
     String::from_utf8(bytes).ok().filter(|text| text.len() > 3)
 }
 
@@ -53,7 +56,9 @@ impl Search {
             let inner = was_encrypted.then(|| decoded(secret)).flatten();
             for secret in [secret.trim()].into_iter().chain(inner.as_deref()) {
                 let parts = parts(secret).filter(|_| *was_encrypted).flat_map(|part| spellings(part, true));
-                for (text, form) in spellings(secret, *was_encrypted).into_iter().chain(parts).filter(|(text, _)| !text.is_empty()) {
+                for (text, form) in
+                    spellings(secret, *was_encrypted).into_iter().chain(parts).filter(|(text, _)| !text.is_empty())
+                {
                     patterns.entry(text).and_modify(|known| *known = form.max(*known)).or_insert(form);
                 }
                 let skeleton = skeleton(secret).0;
@@ -72,7 +77,8 @@ impl Search {
         for found in self.spellings.find_overlapping_iter(text) {
             match self.forms[found.pattern()] {
                 Form::Weak if !counts(&found.range()) => {}
-                Form::Base64 if ranges.last().is_some_and(|last| last.start <= found.start() && found.end() <= last.end) => {}
+                Form::Base64
+                    if ranges.last().is_some_and(|last| last.start <= found.start() && found.end() <= last.end) => {}
                 Form::Base64 => {
                     let start = text[..found.start()].trim_end_matches(|c| is_base64(c) && c != '=').len();
                     ranges.push(start..text.len() - text[found.end()..].trim_start_matches(is_base64).len());
@@ -84,7 +90,9 @@ impl Search {
         let (letters, places) = skeleton(text);
         ranges.extend(skeletons.find_iter(&letters).map(|found| places[found.start()]..places[found.end() - 1] + 1));
         // Escaped and then encoded, as JSON is in a Kubernetes secret.
-        let holds_one = |word: &&str| word.len() >= 12 && decoded(word).is_some_and(|inner| skeletons.is_match(&skeleton(&inner).0));
+        let holds_one = |word: &&str| {
+            word.len() >= 12 && decoded(word).is_some_and(|inner| skeletons.is_match(&skeleton(&inner).0))
+        };
         let start_of = |word: &str| word.as_ptr() as usize - text.as_ptr() as usize;
         let words = text.split(|c| !is_base64(c) || c == '=').filter(holds_one);
         ranges.extend(words.map(|word| start_of(word)..start_of(word) + word.len()));
@@ -95,7 +103,8 @@ impl Search {
 /// The ASCII letters and digits of `text` that are no part of an escape, and where each stands.
 fn skeleton(text: &str) -> (String, Vec<usize>) {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)\\(?:u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|U[[:xdigit:]]{8}|[nrt\\])|%[0-9A-F]{2}|&#?\w{2,6};").expect("the pattern is valid")
+        Regex::new(r"(?-u)\\(?:u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|U[[:xdigit:]]{8}|[nrt\\])|%[0-9A-F]{2}|&#?\w{2,6};")
+            .expect("the pattern is valid")
     });
     let mut escapes = text.contains(['\\', '%', '&']).then(|| ESCAPE.find_iter(text)).into_iter().flatten().peekable();
     let is_kept = |(at, c): &(usize, char)| {
@@ -113,7 +122,9 @@ fn is_plain(text: &str) -> bool {
 fn parts(secret: &str) -> impl Iterator<Item = &str> {
     let words = secret.split(|c: char| c.is_whitespace() || ":;,=@\"'{}[]".contains(c));
     let is_word = |part: &str| part.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-    words.filter(move |part| part.len() >= 6 && part.len() < secret.len() && !is_word(part) && !secret.starts_with("-----"))
+    words.filter(move |part| {
+        part.len() >= 6 && part.len() < secret.len() && !is_word(part) && !secret.starts_with("-----")
+    })
 }
 
 /// The ways in which a secret may be written.

@@ -23,6 +23,21 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// The arguments that hold a file's contents, or what its template makes them from.
+    pub const CONTENTS: [&str; 7] = ["contents", "content", "dataset", "text", "repl", "context", "defaults"];
+
+    /// Whether a run would show no diff of the state's files.
+    pub fn is_private(&self) -> bool {
+        let args = super::Args { chunk: self };
+        let is = |key, wanted| args.maybe_flag(key).is_ok_and(|given| given == Some(wanted));
+        let is_closed = |key| args.mode(key).is_ok_and(|mode| mode.is_some_and(|mode| mode & 0o004 == 0));
+        is_closed("mode")
+            || is_closed("file_mode")
+            || is("show_changes", false)
+            || is("show_diff", false)
+            || is("no_log", true)
+    }
+
     /// Such as `file.managed`.
     pub fn full_function(&self) -> String {
         format!("{}.{}", self.module, self.function)

@@ -1,7 +1,6 @@
 //! Target expressions: which nodes a command is for.
 
 mod data;
-mod glob;
 mod parse;
 mod select;
 
@@ -11,8 +10,8 @@ use ipnet::IpNet;
 use regex::Regex;
 
 use self::data::DataTest;
-pub use self::glob::NameGlob;
 pub use self::select::Selection;
+use crate::glob::NameGlob;
 use crate::model::{Lineage, Node};
 use crate::problem::Problem;
 use crate::value::{Text, Value};

@@ -72,7 +72,7 @@ struct Node {
     host: Option<Arc<dyn HostAccess>>,
     mine: Arc<dyn Mine>,
     data: OnceLock<NodeData>,
-    tera_data: OnceLock<tera::Context>,
+    tera_data: OnceLock<Result<tera::Context, Problem>>,
     unknowns: Mutex<Vec<Unknown>>,
 }
 
@@ -251,8 +251,11 @@ impl Renderer {
                 Template::File(path, source) => templates.tera.prepare(&templates.roots, path, source)?,
                 Template::Text(text) => templates.tera.prepare_text(&templates.roots, text)?,
             };
-            let mut context =
-                self.0.tera_data.get_or_init(|| tera::context_of(&self.shared_variables()).unwrap_or_default()).clone();
+            let mut context = self
+                .0
+                .tera_data
+                .get_or_init(|| tera::context_of(&self.shared_variables()).map_err(python_fault))
+                .clone()?;
             context.extend(tera::context_of(&variables).map_err(python_fault)?);
             return frame(Whitespace::default()).enter(|| prepared.render(&context));
         }

@@ -1,6 +1,6 @@
 //! Python's `fnmatch`.
 
-use crate::target::NameGlob;
+use crate::glob::NameGlob;
 
 /// Whether `text` matches a pattern of `*`, `?` and `[...]`. A pattern that is not valid is plain text.
 pub fn wildcard_match(pattern: &str, text: &str) -> bool {

@@ -28,7 +28,10 @@ impl Folder {
     /// Opens `root`. Links may lead anywhere in it, in the git work tree around it, or in `also_allowed`.
     pub fn open(root: &Path, also_allowed: &[PathBuf]) -> io::Result<Folder> {
         let root = root.canonicalize()?;
-        let work_tree = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&root);
+        // A home folder that is a repository of dotfiles also holds keys.
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let work_tree = root.ancestors().find(|folder| folder.join(".git").exists());
+        let work_tree = work_tree.filter(|folder| home.as_deref() != Some(folder)).unwrap_or(&root);
         let mut bounds = vec![work_tree.to_owned(), INSTALLED_FORMULAS.into()];
         for folder in also_allowed {
             bounds.push(

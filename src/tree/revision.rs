@@ -71,7 +71,9 @@ impl Revision {
         fn check(item: &Item) -> Result<(), Problem> {
             match item {
                 Item::Folder(entries) => entries.values().try_for_each(check),
-                Item::Submodule { root, .. } => root.get().map_or(Ok(()), |root| check(root.as_deref().map_err(Problem::new)?)),
+                Item::Submodule { root, .. } => {
+                    root.get().map_or(Ok(()), |root| check(root.as_deref().map_err(Problem::new)?))
+                }
                 _ => Ok(()),
             }
         }

@@ -208,6 +208,16 @@ impl Value {
         copy
     }
 
+    /// Lays `over` on this value: maps merge, and all else is replaced.
+    pub fn merge(&mut self, over: &Value) {
+        match (self.as_map_mut(), over.as_map()) {
+            (Some(base), Some(over)) => {
+                over.iter().for_each(|(key, value)| base.entry(key.clone()).or_default().merge(value))
+            }
+            _ => *self = over.clone(),
+        }
+    }
+
     /// A copy whose scalars have no place.
     pub fn without_spans(&self) -> Value {
         self.map_scalars(&mut |_, scalar| Some(scalar.clone().at(Span::NONE)))

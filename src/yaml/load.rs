@@ -215,7 +215,11 @@ impl<'t> Loader<'t> {
 
 /// A private tag is not named: it is often a password that starts with `!`.
 fn unsupported(tag: &str) -> String {
-    if tag.starts_with("!!") { format!("the YAML tag `{tag}` is not supported") } else { "`!` starts a YAML tag, and this one is not supported".into() }
+    if tag.starts_with("!!") {
+        format!("the YAML tag `{tag}` is not supported")
+    } else {
+        "`!` starts a YAML tag, and this one is not supported".into()
+    }
 }
 
 fn tag_name(tag: &Tag) -> String {

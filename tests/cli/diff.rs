@@ -344,7 +344,11 @@ fn random_edits_of_a_real_model_report_exactly_what_two_renders_differ_in() {
 #[test]
 fn a_count_beside_secrets_hides_nothing() {
     let model = committed();
-    model.edit("classes/base.yml", "  url:", "  tokens: {max_active_keys: 3}\n  pin: {password: 4711}\n  v: 2016.${tokens:max_active_keys}\n  url:");
+    model.edit(
+        "classes/base.yml",
+        "  url:",
+        "  tokens: {max_active_keys: 3}\n  pin: {password: 4711}\n  v: 2016.${tokens:max_active_keys}\n  url:",
+    );
     let report = model.ok("diff");
     assert_mentions(&report, &["max_active_keys: 3", "'2016.3'"]);
     assert_hides(&report, &["4711"]);
@@ -353,7 +357,10 @@ fn a_count_beside_secrets_hides_nothing() {
 #[test]
 fn any_source_of_a_state_counts() {
     let model = committed();
-    model.write("states/web.sls", "s: {cmd.script: [source: 'salt://s.sh']}\n/a: {file.append: [source: 'salt://s.sh']}");
+    model.write(
+        "states/web.sls",
+        "s: {cmd.script: [source: 'salt://s.sh']}\n/a: {file.append: [source: 'salt://s.sh']}",
+    );
     model.write("states/s.sh", "echo 1\n");
     model.commit();
     model.write("states/s.sh", "echo 2\n");
@@ -363,11 +370,9 @@ fn any_source_of_a_state_counts() {
 #[test]
 fn a_submodule_that_is_not_there_is_an_error() {
     let sandbox = Sandbox::new(&[("system/ntp.yml", ""), ("repo/nodes/n1.yml", "classes: [system.ntp]")]);
-    sandbox.sh(
-        "cd system; git init -q; git add .; git commit -qm one; cd ../repo; git init -q
+    sandbox.sh("cd system; git init -q; git add .; git commit -qm one; cd ../repo; git init -q
          git -c protocol.file.allow=always submodule -q add ../system classes/system; git add .; git commit -qm one
-         git clone -q . ../clone",
-    );
+         git clone -q . ../clone");
     assert_mentions(&sandbox.fails("-b clone diff HEAD HEAD"), &["the submodule classes/system"]);
 }
 

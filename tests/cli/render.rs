@@ -103,3 +103,9 @@ fn classes_nest_up_to_a_limit() {
     assert_mentions(&run.stderr, &["limit of 500 levels"]);
     assert_eq!(run.json()["nodes"]["n1"]["classes"].as_array().unwrap().len(), 401);
 }
+
+#[test]
+fn a_closed_pipe_hides_no_failure() {
+    let model = Sandbox::new(&[("nodes/n1.yml", "classes: [gone]")]);
+    assert_eq!(model.sh("{ sleep 0.2; $KMODEL lint 2>&1 || echo $? >status; } | true; cat status"), "1\n");
+}

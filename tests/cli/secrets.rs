@@ -144,7 +144,10 @@ fn a_wrapped_value_opens_and_a_cut_one_is_an_error() {
     model.sh(r"sed -i -E 's/(word: .ENC\[age1:.{60})/\1\n      /' classes/db.yml");
     assert_eq!(model.ok("render n1 dsn --show-secrets"), "db://plain-Text-1/x\n");
     for damaged in ["ENC[age1:YWdlLWVu", "ENC[age1:YWdl]", "ENC[generate:pasword]"] {
-        model.write("nodes/n1.yml", model.read("nodes/n1.yml").replace("parameters: {", &format!("parameters: {{x: '{damaged}', ")));
+        model.write(
+            "nodes/n1.yml",
+            model.read("nodes/n1.yml").replace("parameters: {", &format!("parameters: {{x: '{damaged}', ")),
+        );
         assert_mentions(&model.run("lint").exits(1).stdout, &["[damaged-secret]", "nodes/n1.yml:3"]);
         model.fails("apply -t n1");
         model.edit("nodes/n1.yml", &format!("x: '{damaged}', "), "");
@@ -181,9 +184,10 @@ fn escaped_secrets_and_their_parts_stay_hidden() {
         ("alice:Split77Pw", "s.split(':')[1]", "Split77"),
         ("hunter", "'-p' ~ s", "hunter"),
     ] {
-        model.feed("secret edit classes/db.yml dsn", secret).exits(0);
-        model.write("states/app.sls", "{{ grains.cwd }}/out:\n  file.managed: [source: 'salt://file', template: jinja]");
-        model.write("states/file", format!("{{% set s = pillar.dsn %}}line {{{{ {template} }}}}\n"));
+        model.feed("secret edit classes/db.yml _param:word", secret).exits(0);
+        model
+            .write("states/app.sls", "{{ grains.cwd }}/out:\n  file.managed: [source: 'salt://file', template: jinja]");
+        model.write("states/file", format!("{{% set s = pillar._param.word %}}line {{{{ {template} }}}}\n"));
         let report = model.ok("apply -t n1 --dry-run");
         let line = report.lines().find(|line| line.contains("+line")).unwrap();
         assert!(line.contains("********") && !line.contains(telling), "{line}");
@@ -203,7 +207,30 @@ fn text_that_gives_a_password_away_is_hidden_and_other_text_is_not() {
     ] {
         assert_hides(&mask.text(text), &["Finch77"]);
     }
-    for text in ["http://host:8080/a@b", "password=$FROM_ENV", "--token-file=/etc/token", "token_ttl=3600", "use_password=true"] {
+    for text in
+        ["http://host:8080/a@b", "password=$FROM_ENV", "--token-file=/etc/token", "token_ttl=3600", "use_password=true"]
+    {
         assert_eq!(mask.text(text), text);
     }
+}
+
+#[test]
+fn encrypting_never_changes_what_a_value_says() {
+    let model = sealed_model();
+    model.write("nodes/n2.yml", "parameters: {pin: 0123456, port: 80, url: 'db://${pin}'}");
+    assert_mentions(&model.fails("secret encrypt nodes/n2.yml pin"), &["put it in quotes"]);
+    assert_mentions(&model.feed("secret edit nodes/n2.yml url", "x").exits(1).stderr, &["holds a reference"]);
+    model.ok("secret encrypt nodes/n2.yml port");
+}
+
+#[test]
+fn an_immutable_secret_is_kept_and_compared_as_a_hash() {
+    let model = sealed_model();
+    model.write("nodes/n1.yml", model.read("nodes/n1.yml") + "\nschema: {properties: {dsn: {immutable: true}}}");
+    model.ok("apply -t n1");
+    assert_hides(&model.sh("cat .kmodel/ledger/records1/*"), &["plain-Text"]);
+    model.ok("secret rekey");
+    model.ok("apply -t n1");
+    model.feed("secret edit classes/db.yml _param:word", "other-Text").exits(0);
+    assert_mentions(&model.fails("apply -t n1"), &["`dsn` is immutable, and was a secret"]);
 }

@@ -197,3 +197,28 @@ json.dump([request['args'][0] * request['kwargs']['times'], request['pillar']['r
     assert!(!sandbox.path("ran").exists());
     assert_eq!(ids(show(&sandbox, "j t -o json")), ["abab shop", "ccc shop"]);
 }
+
+#[test]
+fn local_changes_and_checksums_are_respected() {
+    let node = "applications: [s]\nparameters: {kmodel: {transport: local, ledger: .kmodel/ledger}}";
+    let model = Sandbox::new(&[("nodes/n1.yml", node), ("app/a", ""), ("my.cnf", "[a]\nskip\n[b] # note\nx = 1\n")]);
+    let apply = |state: &str| {
+        model.write("states/s.sls", format!("{{% set here = grains.cwd %}}\n{state}"));
+        model.run("apply -t n1")
+    };
+    model.sh("mkdir states; tar -cf states/a.tar app");
+    let unpack = "{{ here }}/out:\n  archive.extracted: [source: 'salt://a.tar'";
+    assert_mentions(&apply(&format!("{unpack}, source_hash: 'md5={}']", "0".repeat(32))).exits(1).stdout, &["md5"]);
+    apply(&format!("{unpack}]")).exits(0);
+    assert!(model.path("out/app/a").exists());
+
+    apply("{{ here }}/my.cnf:\n  ini.options_absent: [sections: {a: [skip, x]}]").exits(0);
+    assert_eq!(model.read("my.cnf"), "[a]\n[b] # note\nx = 1\n");
+
+    model.sh(
+        "cd app; git init -qb main; git add .; git commit -qm a; git checkout -qb next; echo theirs >notes; git add .
+         git commit -qm b; git checkout -q main; git clone -q . ../clone; echo mine >../clone/notes",
+    );
+    apply("{{ here }}/app:\n  git.latest: [target: {{ here }}/clone, rev: next, branch: next]").exits(1);
+    assert_eq!(model.read("clone/notes"), "mine\n");
+}

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::summary::{counts, node_list, printable};
+use super::summary::{counts, node_list};
 use crate::cli::Ui;
 use crate::fleet::report::Event;
 use crate::fleet::rollout::Batch;
+use crate::review::outline::printable;
 use crate::value::Text;
 
 pub struct Progress<'a> {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use crate::fleet::report::{NodeStatus, Report, StateReport, Summary};
+use crate::review::outline::printable;
 use crate::state::Status;
 
 /// More nodes than this are counted in a heading, not named.
@@ -66,19 +67,6 @@ impl Page {
         state.output.lines().for_each(|line| self.line(4, Tone::Faint, &format!("| {line}")));
         self.text.push('\n');
     }
-}
-
-/// What a host printed must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() && character != '\t' {
-            shown.extend(character.escape_default())
-        } else {
-            shown.push(character)
-        }
-    }
-    shown
 }
 
 /// Such as `3 changed, 12 unchanged`.

@@ -61,7 +61,9 @@ impl Sides {
         // Removing a node can break a count among those that stay.
         let asked = if differing.iter().all(|name| self.new.has_node(name)) { &differing } else { names };
         let across = node::added_errors(check_nodes(self.new, asked), || check_nodes(self.old, asked));
-        if uses_mine == Some(true) || diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty()) {
+        if uses_mine == Some(true)
+            || diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty())
+        {
             blame_exporters(&mut diffs, &differ.edits);
             // A query or the mine brings in the secrets of nodes that did not change.
             for model in [self.old, self.new] {

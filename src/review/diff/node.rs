@@ -70,9 +70,9 @@ impl Differ<'_> {
         }
         if let [old, Some(new)] = &nodes {
             diff.violations = added_errors(new.violations(), || old.as_ref().map(Node::violations).unwrap_or_default());
-            let changed = old
-                .as_ref()
-                .map(|old| Fixed::of(new).forbidden_changes(&new.parameters, &Fixed::of(old).record(), "before", self.allowed));
+            let changed = old.as_ref().map(|old| {
+                Fixed::of(new).forbidden_changes(&new.parameters, &Fixed::of(old).record(), "before", self.allowed)
+            });
             diff.violations.extend(changed.into_iter().flatten());
         }
         if let Some(offline) = &self.offline {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::model::{Location, Model};
 use crate::problem::Problem;
 use crate::tree::git::Repository;
-use crate::tree::{Folder, Revision, Tree};
+use crate::tree::{Revision, Tree};
 
 pub struct Sides {
     pub old: &'static Model,
@@ -41,7 +41,8 @@ impl Sides {
         let (commits, ignored) = rayon::join(commits, || Revision::ignored(&repository));
         let ((old, new), ignored) = (commits?, ignored.map_err(failed)?);
         let side = |commit: Option<&str>, name: &str| {
-            let revision = commit.map(|commit| Revision::open(&repository, commit, folder.clone(), &ignored).map(Arc::new));
+            let revision =
+                commit.map(|commit| Revision::open(&repository, commit, folder.clone(), &ignored).map(Arc::new));
             let revision = revision.transpose().map_err(failed)?;
             let tree = revision.clone().map_or(folder.clone() as Arc<dyn Tree>, |revision| revision);
             let model = location.settings(&*tree).and_then(|settings| Model::or_empty(tree, settings));
@@ -52,7 +53,12 @@ impl Sides {
         let ((mut old, before), (new, after)) = (old?, new?);
         old.share_files_with(&new);
         let title = if from_fork { revisions[0].clone() } else { format!("{old_name} → {new_name}") };
-        Ok(Sides { old: Box::leak(Box::new(old)), new: Box::leak(Box::new(new)), title, revisions: before.into_iter().chain(after).collect() })
+        Ok(Sides {
+            old: Box::leak(Box::new(old)),
+            new: Box::leak(Box::new(new)),
+            title,
+            revisions: before.into_iter().chain(after).collect(),
+        })
     }
 }
 

@@ -11,8 +11,10 @@ use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::offline::{Compiled, Offline, label};
 use crate::secret::HIDDEN;
+use crate::state::chunk::Chunk;
+use crate::state::compile::is_requisite;
 use crate::state::modules::x509;
-use crate::state::{Args, Blob, Site, Unit};
+use crate::state::{Blob, Site, Unit};
 use crate::template::{Roots, TemplateInput};
 use crate::value::{Text, Value};
 
@@ -20,7 +22,9 @@ use crate::value::{Text, Value};
 pub fn edited_files(sides: &Sides) -> Result<Vec<String>, Problem> {
     let mut paths = BTreeSet::new();
     for model in [sides.old, sides.new] {
-        for folder in ["states", "formulas", crate::pki::FOLDER].into_iter().filter(|folder| model.tree.kind(folder).is_some()) {
+        for folder in
+            ["states", "formulas", crate::pki::FOLDER].into_iter().filter(|folder| model.tree.kind(folder).is_some())
+        {
             paths.extend(model.tree.walk(folder, &|name| name.starts_with('.'))?);
         }
     }
@@ -33,7 +37,7 @@ pub struct States {
     compiled: Compiled,
     positions: IndexMap<Text, usize>,
     /// For each state, its files and their text.
-    files: Vec<Vec<(Text, Blob)>>,
+    files: Vec<IndexMap<Text, Blob>>,
 }
 
 impl States {
@@ -61,10 +65,8 @@ impl States {
     /// The state's arguments. Those that hold a file's text are left to the file's own change.
     fn arguments(&self, position: usize) -> Value {
         let (unit, mut arguments) = (self.unit(position), self.unit(position).chunk.args.clone());
-        if self.files[position].iter().any(|(path, _)| path.starts_with('/')) {
-            arguments.retain(|key, _| !matches!(key.as_str(), "contents" | "dataset" | "defaults" | "context"));
-        } else if is_private(unit) {
-            arguments.retain(|key, _| !matches!(key.as_str(), "contents" | "content" | "text" | "repl"));
+        if unit.chunk.is_private() || self.files[position].iter().any(|(path, _)| path.starts_with('/')) {
+            arguments.retain(|key, _| !Chunk::CONTENTS.contains(&key.as_str()));
         }
         if unit.function.name == "x509.certificate_managed" {
             arguments.extend(x509::issuer(&self.compiled.site, &unit.chunk).map(|issuer| ("issuer".into(), issuer)));
@@ -74,13 +76,14 @@ impl States {
 }
 
 /// The `salt://` files that a state reads, for one that does not simply write them.
-fn sources(unit: &Unit, site: &Site) -> Vec<(Text, Blob)> {
+fn sources(unit: &Unit, site: &Site) -> IndexMap<Text, Blob> {
     let (chunk, mut urls) = (&unit.chunk, vec![unit.chunk.name.as_str()]);
     chunk.args.values().for_each(|value| value.each_scalar(&mut |_, scalar| urls.extend(scalar.as_str())));
     let read = |url: &str| {
         let path = url.strip_prefix("salt://")?.split([' ', '?']).next()?;
         let engine = chunk.args.get("template").and_then(Value::as_str);
-        let rendered = engine.and_then(|engine| site.renderer.render_file(chunk, engine, TemplateInput::File(path)).ok());
+        let rendered =
+            engine.and_then(|engine| site.renderer.render_file(chunk, engine, TemplateInput::File(path)).ok());
         Some((format!("salt://{path}").into(), rendered.map(Blob::from).or_else(|| site.sources.file(path).ok()?)?))
     };
     urls.into_iter().filter_map(read).collect()
@@ -88,15 +91,10 @@ fn sources(unit: &Unit, site: &Site) -> Vec<(Text, Blob)> {
 
 /// Whether a state file asks the mine, through which a node sees the changes of others.
 pub fn use_mine(roots: &Roots) -> Result<bool, Problem> {
-    Ok(roots.files_under("")?.iter().any(|path| roots.source(path).ok().flatten().is_some_and(|source| source.text.contains("mine.get"))))
-}
-
-/// Whether the state's text is not for everyone's eyes.
-fn is_private(unit: &Unit) -> bool {
-    let args = Args { chunk: &unit.chunk };
-    let is_closed = |key: &str| matches!(args.mode(key), Ok(Some(mode)) if mode & 0o004 == 0);
-    let is_off = |key: &str| matches!(args.flag(key, true), Ok(false));
-    unit.is_quiet() || is_closed("mode") || is_closed("file_mode") || is_off("show_changes") || is_off("show_diff")
+    Ok(roots
+        .files_under("")?
+        .iter()
+        .any(|path| roots.source(path).ok().flatten().is_some_and(|source| source.text.contains("mine.get"))))
 }
 
 /// Each change, with the state file that declares its state.
@@ -117,23 +115,33 @@ pub fn compare(old: &States, new: &States, show_secrets: bool) -> Vec<(Change, &
             let [was, is] = [was, is].map(|unit| Some(unit.chunk.name.as_str().into()));
             changes.push(Change::new(Subject::State, &[name.clone(), "name".into()], was, is));
         }
-        let hide = !show_secrets && units.iter().any(|unit| is_private(unit));
-        for (file, blob) in is.iter().flat_map(|at| &new.files[*at]) {
-            let before = was.and_then(|at| old.files[at].iter().find(|(path, _)| path == file)).map(|(_, blob)| blob);
-            if before.is_none_or(|before| before.digest != blob.digest) {
-                let shown = |blob: &Blob| if hide { HIDDEN.into() } else { contents(blob) };
+        let hide = !show_secrets && units.iter().any(|unit| unit.chunk.is_private());
+        let shown = |blob: &Blob| if hide { HIDDEN.into() } else { contents(blob) };
+        let [before, after] = [(old, was), (new, is)].map(|(states, at)| at.map(|at| &states.files[at]));
+        // Of a state that stays, a file that is gone counts too: `clean` may remove it.
+        let gone =
+            before.iter().copied().flatten().filter(|(file, _)| after.is_some_and(|after| !after.contains_key(*file)));
+        for (file, _) in after.into_iter().flatten().chain(gone) {
+            let [before, after] = [before, after].map(|files| files?.get(file));
+            if before.map(|blob| blob.digest) != after.map(|blob| blob.digest) {
                 changes.push(Change::new(
                     Subject::File,
                     std::slice::from_ref(file),
                     before.map(shown),
-                    Some(shown(blob)),
+                    after.map(shown),
                 ));
             }
         }
+        let hidden =
+            |states: &States, at: usize| Chunk::CONTENTS.map(|key| states.unit(at).chunk.args.get(key).cloned());
+        if changes.is_empty()
+            && units.iter().any(|unit| unit.chunk.is_private())
+            && was.zip(is).is_some_and(|(was, is)| hidden(old, was) != hidden(new, is))
+        {
+            changes.push(Change::new(Subject::State, path, Some(HIDDEN.into()), Some(HIDDEN.into())));
+        }
         // A state that only gains a requisite does nothing new by itself.
-        let is_requisite =
-            |key: &Text| ["require", "watch", "on", "listen", "prereq"].iter().any(|it| key.starts_with(it));
-        let acts = changes.iter().any(|change| !change.path.get(1).is_some_and(is_requisite));
+        let acts = changes.iter().any(|change| !change.path.get(1).is_some_and(|key| is_requisite(key)));
         changed.extend(is.filter(|_| acts));
         found.extend(changes.into_iter().map(|change| (change, units[0].chunk.span.file())));
     }

@@ -130,7 +130,9 @@ impl Findings {
         if let Some(offline) = offline {
             let applications = node.lineage.applications.iter();
             self.formulas.extend(applications.filter_map(|name| name.split('.').next()).map(str::to_owned));
-            let of_states = offline.check(&node).map_or_else(|problems| problems, |compiled| compiled.program.warnings.on_node(name));
+            let of_states = offline
+                .check(&node)
+                .map_or_else(|problems| problems, |compiled| compiled.program.warnings.on_node(name));
             let mut of_states = Vec::from_iter(of_states);
             for problem in of_states.iter_mut().filter(|problem| problem.is_error()) {
                 problem.notes.extend(offline.assumption(name).map(str::to_owned));

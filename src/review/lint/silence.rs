@@ -1,10 +1,10 @@
 //! The findings that a user has chosen not to hear of.
 
 use super::RULES;
+use crate::glob::NameGlob;
 use crate::model::settings::unknown_key;
 use crate::problem::Problem;
 use crate::source::Span;
-use crate::target::NameGlob;
 use crate::value::Value;
 
 const COMMENT: &str = "# kmodel: allow ";

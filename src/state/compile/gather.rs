@@ -54,7 +54,8 @@ impl Gatherer<'_> {
     /// Adds the files that a name or pattern stands for. A fault in one does not hide those in the others.
     fn add(&mut self, pattern: &str, wanted_at: Span) {
         let roots = self.renderer.templates().roots();
-        let candidates = if pattern.contains(['*', '?', '[']) { roots.sls_names().unwrap_or_default() } else { &[] };
+        let candidates = if pattern.contains(['*', '?', '[']) { roots.sls_names() } else { Ok(&[][..]) };
+        let Ok(candidates) = candidates.map_err(|problem| self.problems.push(problem)) else { return };
         let mut names: Vec<&str> =
             candidates.iter().map(String::as_str).filter(|name| wildcard_match(pattern, name)).collect();
         if names.is_empty() {

@@ -8,6 +8,7 @@ mod gather;
 mod lower;
 mod top;
 
+pub use self::amend::is_requisite;
 use super::chunk::Chunk;
 use crate::model::{Model, Node};
 use crate::problem::Problems;

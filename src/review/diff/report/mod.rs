@@ -72,7 +72,17 @@ impl Report {
             unknowns: IndexMap::new(),
         };
         let mut groups = Vec::new();
-        for NodeDiff { name, errors: [before, after], changes, keys_reordered, has_same_files, violations, unknowns, .. } in diffs {
+        for NodeDiff {
+            name,
+            errors: [before, after],
+            changes,
+            keys_reordered,
+            has_same_files,
+            violations,
+            unknowns,
+            ..
+        } in diffs
+        {
             let (had, has) = (sides.old.has_node(&name), sides.new.has_node(&name));
             report.added.extend((!had).then(|| name.clone()));
             report.removed.extend((!has).then(|| name.clone()));

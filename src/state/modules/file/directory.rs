@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::symlink::{OBSTACLE, Obstacle};
 use super::{MAKEDIRS, OWNER, is_match, permissions, regex};
+use crate::glob::NameGlob;
 use crate::host::probe::Kind;
 use crate::problem::Problem;
 use crate::state::plan::{Permissions, Plan, Planned, fail};
 use crate::state::{Args, Function, Parameter, Parsed, State};
-use crate::target::NameGlob;
 use crate::template::{PythonRegex, wildcard};
 
 pub(super) const CLEAN: &[Parameter] = &[

@@ -130,15 +130,6 @@ fn parsed(text: &str, json: bool) -> Result<Value, String> {
     }
 }
 
-fn merged(mut base: Value, over: &Value) -> Value {
-    let (Some(entries), Some(_)) = (base.as_map_mut(), over.as_map()) else { return over.clone() };
-    for (key, value) in over.entries() {
-        let old = entries.entry(key.clone()).or_default();
-        *old = merged(std::mem::take(old), value);
-    }
-    base
-}
-
 impl Managed {
     /// `None` if the file is to keep what it holds.
     fn contents(&self, plan: &mut Plan, exists: bool) -> Planned<Option<Blob>> {
@@ -155,7 +146,8 @@ impl Managed {
                 };
                 let old = parsed(&text, *json)
                     .map_err(|error| format!("cannot merge into {}: {error}", self.path.display()))?;
-                let new = merged(old.clone(), &data);
+                let mut new = old.clone();
+                new.merge(&data);
                 Ok((new != old).then(|| serialized(&args, &new, *json)).transpose()?)
             }
         }

@@ -184,8 +184,10 @@ impl Latest {
             steps.push(format!("git fetch -q --tags{} {remote}", if self.force_fetch { " --force" } else { "" }));
         }
         if let Some(branch) = new_branch.map(quote) {
+            // Unforced, git refuses to overwrite a file that it does not track.
+            let force = if self.force_checkout || self.resets_for_update { "f" } else { "" };
             steps.push(format!(
-                "if git show-ref -q refs/heads/{branch}; then git checkout -qf {branch} --; else git checkout -qf -b {branch} {commit}; fi"
+                "if git show-ref -q refs/heads/{branch}; then git checkout -q{force} {branch} --; else git checkout -q{force} -b {branch} {commit}; fi"
             ));
         }
         if moves && !self.resets_for_update {

@@ -75,7 +75,10 @@ fn read(args: &Args, present: bool) -> Parsed {
 }
 
 fn heading(line: &str) -> Option<&str> {
-    line.trim().strip_prefix('[')?.strip_suffix(']')
+    let line = line.trim().strip_prefix('[')?;
+    let commented =
+        || line.split_once(']').filter(|(_, rest)| rest.trim_start().starts_with(['#', ';'])).map(|(name, _)| name);
+    commented().or_else(|| line.strip_suffix(']'))
 }
 
 fn indentation(line: &str) -> usize {
@@ -98,7 +101,8 @@ impl Options {
         } else {
             line.split_once(&self.separator)
         };
-        pair.map(|(name, value)| (name.trim(), value.trim()))
+        // An option such as `skip-grant-tables` has no value.
+        Some(pair.map_or((line, ""), |(name, value)| (name.trim(), value.trim())))
     }
 
     /// Each option of a section, with its own line and the deeper ones that continue its value.

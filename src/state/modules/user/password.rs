@@ -66,7 +66,7 @@ impl Password {
         let unlocked = if self.locked == Some(true) { hash.strip_prefix('!').unwrap_or(hash) } else { hash };
 
         if let Some(text) = self.text.as_ref().filter(|_| hash == "!" || !self.only_if_unset)
-            && !(hash == text && !self.is_plain)
+            && (hash != text || self.is_plain)
             && !self.matches(plan, text, unlocked)?
         {
             let script = format!(

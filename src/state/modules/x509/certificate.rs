@@ -96,7 +96,9 @@ pub fn issuer(site: &Site, chunk: &Chunk) -> Option<Value> {
     let Signer::Model(authority) = Order::read(site, &Args { chunk }).ok()?.signer else { return None };
     let stored = stored(site, &authority).ok()??;
     let key = stored.certificate.key.map(|key| hex::encode(&Blob::from(key.der_bytes()).digest[..8]));
-    Some(crate::record! { "fingerprint" => key, "reissue_before" => stored.reissue_before.map(|moment| moment.to_string()) })
+    Some(
+        crate::record! { "fingerprint" => key, "reissue_before" => stored.reissue_before.map(|moment| moment.to_string()) },
+    )
 }
 
 impl State for Managed {
@@ -104,7 +106,7 @@ impl State for Managed {
         let order = Order::read(plan.site(), &Args { chunk: plan.chunk() })?;
         plan.expect_file(&self.path);
         plan.expect_owner(&self.options.permissions);
-        let key = match look(plan, &self.key)? {
+        let key = match look(plan, &self.key, true)? {
             Found::Key(key) => Some(key),
             Found::Coming => None,
             Found::Nothing if plan.may_yet_appear() => None,
@@ -131,6 +133,13 @@ impl State for Managed {
             }
             Some(_) => return keep_permissions(plan, &self.path, &self.options),
         };
+        if let Some(ends) = stored
+            .as_ref()
+            .map(|it| it.certificate.ends)
+            .filter(|ends| ends.duration_since(Timestamp::now()) < order.lifetime)
+        {
+            plan.describe(format!("note that its authority ends before it, on {}", ends.strftime("%F")));
+        }
         let mut pem = String::new();
         if let Some(keyring) = plan.site().sources.keyring.get() {
             let key = key.ok_or(Halt::Later)?;
@@ -184,7 +193,7 @@ struct HostKey<'a> {
 
 impl<'a> HostKey<'a> {
     fn at<'w: 'a>(plan: &mut Plan<'_, 'w>, path: &'a Path) -> Planned<HostKey<'a>> {
-        let (found, host) = (look(plan, path)?, plan.site().host.as_deref());
+        let (found, host) = (look(plan, path, false)?, plan.site().host.as_deref());
         plan.await_turn()?;
         match (found, host) {
             (Found::Key(public), Some(host)) if public.kind != KeyKind::Ed25519 => Ok(HostKey { host, path, public }),

@@ -53,8 +53,8 @@ pub(super) enum Found {
     NoKey,
 }
 
-pub(super) fn look(plan: &mut Plan, path: &Path) -> Planned<Found> {
-    let (output, stat) = (plan.probe(&public_key_script(path)), plan.stat(path));
+pub(super) fn look(plan: &mut Plan, path: &Path, may_be_public: bool) -> Planned<Found> {
+    let (output, stat) = (plan.probe(&public_key_script(path, may_be_public)), plan.stat(path));
     let output = output?;
     if stat?.is_none() {
         return Ok(Found::Nothing);
@@ -78,7 +78,7 @@ impl State for PrivateKey {
         let (path, mut options) = (&self.path, self.options.clone());
         plan.expect_owner(&options.permissions);
         let has_openssl = plan.probe("command -v openssl");
-        match look(plan, path)? {
+        match look(plan, path, false)? {
             Found::Coming => return keep_permissions(plan, path, &options),
             Found::Key(key) if key.kind == self.kind && !self.new => return keep_permissions(plan, path, &options),
             Found::NoKey if !self.overwrite && plan.stat(path)?.is_some_and(|stat| stat.size > 0) => {

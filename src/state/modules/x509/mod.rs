@@ -42,10 +42,10 @@ fn keep_permissions(plan: &mut Plan, path: &Path, options: &WriteOptions) -> Pla
     plan.set_permissions(&[&real], &options.permissions)
 }
 
-/// A script that prints the public key of the private or public key at `path`.
-fn public_key_script(path: &Path) -> String {
-    let path = quote_path(path);
-    format!("openssl pkey -in {path} -passin pass: -pubout 2>/dev/null || openssl pkey -in {path} -pubin -pubout")
+/// A script that prints the public half of the key at `path`.
+fn public_key_script(path: &Path, may_be_public: bool) -> String {
+    let read = format!("openssl pkey -in {} -passin pass: -pubout", quote_path(path));
+    if may_be_public { format!("{read} 2>/dev/null || {read} -pubin") } else { read }
 }
 
 /// A script that prints the signature of `message`, made with the key at `path`.

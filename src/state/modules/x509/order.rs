@@ -29,10 +29,11 @@ pub(super) struct Order {
 /// The name and pillar of the node that declares the state's authority: `ca_server`, or else this one.
 fn declarer(site: &Site, args: &Args) -> Result<(String, Value), Problem> {
     let own = site.renderer.subject();
-    let server = args.text("ca_server")?.filter(|server| *server != own.name);
-    let found =
-        server.map(|server| site.renderer.mine().pillars(&format!("L@{server}"))).transpose().map_err(Problem::new)?;
-    Ok(found.and_then(|mut found| found.pop()).unwrap_or_else(|| (own.name.clone(), own.pillar.clone())))
+    let Some(server) = args.text("ca_server")?.filter(|server| *server != own.name) else {
+        return Ok((own.name.clone(), own.pillar.clone()));
+    };
+    let found = site.renderer.mine().pillars(&format!("L@{server}")).map_err(Problem::new)?.pop();
+    found.ok_or_else(|| args.wrong("ca_server", &format!("names `{server}`, which is no node of the model")))
 }
 
 /// The authority that the argument `authority` names.

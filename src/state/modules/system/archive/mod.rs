@@ -60,7 +60,7 @@ const UNFINISHED: &str = "unfinished";
 struct Extracted {
     folder: PathBuf,
     content: Content,
-    /// For a source on the host, which `Content` does not check.
+    /// For a source that is no URL, which `Content` does not check.
     checksum: Option<Checksum>,
     format: Format,
     /// A shell word for the host's record.
@@ -81,10 +81,16 @@ fn read(args: &Args) -> Parsed {
     if owned.as_ref().is_some_and(|owned| !owned.starts_with(&folder)) {
         return Err(args.wrong("enforce_ownership_on", "must be inside `name`"));
     }
+    let (hash, is_url) =
+        (args.nonempty("source_hash")?, args.list("source")?.iter().all(|source| source.starts_with("http")));
+    let checksum = hash.as_deref().and_then(Checksum::parse);
+    if hash.is_some() && checksum.is_none() && !is_url {
+        return Err(args.wrong("source_hash", "must be like `sha256=HEX` unless the source is a URL"));
+    }
     let key = hex::encode(&Sha256::digest([&args.chunk.id, &args.name()].map(String::as_str).join("\0"))[..10]);
     Ok(Box::new(Extracted {
         content: Content::read(args)?.ok_or_else(|| args.wrong("source", "is required"))?,
-        checksum: args.nonempty("source_hash")?.and_then(|text| Checksum::parse(&text)),
+        checksum: checksum.filter(|_| !is_url),
         format: Format::read(args)?,
         record: format!("\"$k_home/archives1/{key}\""),
         owner: Permissions { mode: None, ..permissions(args, "mode")? },
@@ -110,6 +116,11 @@ impl Extracted {
                 return fail(format!("the {algorithm} of {} is not {hex}", path.display()));
             }
             return query(plan, &self.format.list(&quote_path(path)));
+        }
+        if let Some(checksum) = &self.checksum
+            && checksum.of(blob).map_err(|error| error.to_string())? != checksum.hex
+        {
+            return fail(format!("the {} of the archive is not {}", checksum.algorithm, checksum.hex));
         }
         let list = |command: &str| {
             let mut file = tempfile::NamedTempFile::new()?;
@@ -196,7 +207,7 @@ impl Extracted {
         let file = if let Place::Host(path) = &blob.place { quote_path(path) } else { "\"$k_tmp\"".to_owned() };
         let mut steps = vec![
             format!("k_folder \"$k_home/archives1\" && echo {UNFINISHED} >{}", self.record),
-            format!("cd -- {} && {}", quote_path(&self.folder), self.format.unpack(&file)),
+            format!("( cd -- {} && {} )", quote_path(&self.folder), self.format.unpack(&file)),
         ];
         steps.extend(self.owned(members).iter().map(|path| format!("chown -hR {owner} -- {}", quote_path(path))));
         steps.push(format!("{} >{}", print_bytes(record.as_bytes()), self.record));
