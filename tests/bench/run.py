@@ -88,6 +88,7 @@ def time_model(name: str, folder: Path, kmodel: Path, ferroclass: Path | None) -
         row(name, f"`diff` of {label}", folder, [[kmodel, "diff"]])
         path.write_text(text)
     if (folder / "states/work.sls").exists():
+        output(folder, kmodel, "facts", "-t", "*")
         row(name, "`show`", folder, [[kmodel, "show", node, "--offline"]])
         row(name, "`apply --dry-run`, local", folder, [[kmodel, "apply", "-t", node, "--dry-run"]])
         row(name, "`apply`, local, first run", folder, [[kmodel, "apply", "-t", node]], runs=1)
