@@ -108,8 +108,16 @@ impl Workspace {
     /// The nodes of a target, or all, going by saved grains, and the errors of those that cannot be told.
     pub fn select(&self, target: Option<&str>) -> Result<(Vec<Text>, Problems), Failure> {
         let Some(text) = target else { return Ok((self.model.node_names().cloned().collect(), Problems::default())) };
-        let (target, facts) = (self.target(text)?, self.facts());
-        let Selection { matched, undecided, mut problems } = target.select(&self.model, &|node| facts.load(node));
+        let facts = self.facts();
+        self.select_by(&self.target(text)?, &|node| facts.load(node))
+    }
+
+    pub fn select_by(
+        &self,
+        target: &Target,
+        grains: &(dyn Fn(&str) -> Option<Value> + Sync),
+    ) -> Result<(Vec<Text>, Problems), Failure> {
+        let Selection { matched, undecided, mut problems } = target.select(&self.model, grains);
         let unknown = Problem::new("the target tests grains, and none are saved").help("`kmodel facts` gathers them");
         problems.extend(undecided.iter().map(|node| unknown.clone().on_node(node)));
         if matched.is_empty() && problems.is_empty() {

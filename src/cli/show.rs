@@ -74,7 +74,10 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
             match (hosts.open(&node), offline) {
                 (Ok(host), _) => {
                     let grains = given.unwrap_or_else(|| host.facts.grains.clone());
-                    view.compile(grains, Some(&host), hosts.mine(model, []))
+                    let compiled = view.compile(grains, Some(&host), hosts.mine(model, []));
+                    mask.absorb(hosts.mask().clone());
+                    context.ui.hide(mask.clone());
+                    compiled
                 }
                 (Err(error), Some(compiled)) => {
                     context.ui.report([&Problem::warning(format!("cannot ask the host: {error}")).on_node(&node.name)]);

@@ -9,12 +9,11 @@ use std::time::{Duration, Instant};
 use super::check::Job;
 use super::report::{Event, FORMAT_VERSION, NodeReport, NodeStatus, Report, StateReport};
 use super::rollout::{Batch, HealthCheck, Rollout};
-use super::{Hosts, Member, join, side_by_side, spawn};
+use super::{Hosts, Member, diff, join, side_by_side, spawn};
 use crate::host::{Command, HostError};
 use crate::model::Model;
 use crate::problem::Problems;
-use crate::secret::Mask;
-use crate::state::{Outcome, Sources, run};
+use crate::state::{Change, Outcome, Sources, run};
 use crate::template::Mine;
 
 /// The others wait this long for a host that has not answered, if its node checks out without it,
@@ -33,7 +32,6 @@ pub struct Apply<'a> {
     /// The immutable keys that may differ from a host's record.
     pub allowed_changes: &'a [String],
     pub show_secrets: bool,
-    pub mask: &'a Mask,
     pub rollout: &'a Rollout,
     /// Hears from many threads at once.
     pub listener: &'a (dyn Fn(&Event) + Sync),
@@ -142,7 +140,7 @@ impl Apply<'_> {
             return false;
         }
         for (index, problems) in faults {
-            report.nodes[index] = NodeReport::of_errors(problems, self.mask);
+            report.nodes[index] = NodeReport::of_errors(problems, &self.hosts.mask());
         }
         report.stopped = Some("the check found errors, so no host was changed".into());
         true
@@ -200,9 +198,11 @@ impl Apply<'_> {
         };
         let report = match checked {
             Ok(job) => self.apply(index, job),
-            Err(Obstacle::Model(problems)) => NodeReport::of_errors(&problems, self.mask),
+            Err(Obstacle::Model(problems)) => NodeReport::of_errors(&problems, &self.hosts.mask()),
             Err(Obstacle::Host(HostError::Interrupted)) => NodeReport::default(),
-            Err(Obstacle::Host(error)) => NodeReport::default().ended(NodeStatus::Unreachable, &error, self.mask),
+            Err(Obstacle::Host(error)) => {
+                NodeReport::default().ended(NodeStatus::Unreachable, &error, &self.hosts.mask())
+            }
         };
         (self.listener)(&Event::Node { node, summary: &report.summary });
         report
@@ -226,7 +226,7 @@ impl Apply<'_> {
         job.ledger.release(&mut link.shell());
         report.summary.round_trips = link.shell().round_trips();
         match error {
-            Some(error) => report.ended(NodeStatus::Failed, &error, self.mask),
+            Some(error) => report.ended(NodeStatus::Failed, &error, &self.hosts.mask()),
             None => report,
         }
     }
@@ -234,15 +234,23 @@ impl Apply<'_> {
     fn apply_states(&self, job: &Job) -> (NodeReport, Option<String>) {
         let (node, units) = (&*job.site.node, &job.program.units);
         let states = RefCell::new(Vec::with_capacity(units.len()));
+        let lead_ins = RefCell::new(Vec::new());
         let observer = |position: usize, outcome: Option<&Outcome>| match outcome {
-            None => (self.listener)(&Event::Acting { node, id: &self.mask.text(&units[position].id()) }),
+            None => (self.listener)(&Event::Acting { node, id: &self.hosts.mask().text(&units[position].id()) }),
             Some(outcome) => {
-                let state = StateReport::new(&units[position], outcome, self.mask);
+                let state = StateReport::new(&units[position], outcome, &job.ledger, &self.hosts.mask());
+                for change in outcome.changes.iter().filter(|_| !self.dry) {
+                    if let Change::File(file) = change {
+                        lead_ins.borrow_mut().extend(diff::lead_ins(file, &self.hosts.mask()));
+                    }
+                }
                 (self.listener)(&Event::State { node, state: &state });
                 states.borrow_mut().push(state);
             }
         };
-        let error = run::apply(&job.program, &job.site, &job.host.link, &job.ledger, self.dry, &observer).err();
+        let error = run::apply(&job.program, &job.site, &job.host.link, &job.ledger, self.dry, &observer)
+            .and_then(|()| job.ledger.note_lead_ins(&mut job.host.link.shell(), &lead_ins.borrow()))
+            .err();
         (NodeReport::of_states(states.into_inner()), error.map(|error| error.to_string()))
     }
 

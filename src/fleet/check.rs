@@ -12,7 +12,7 @@ use crate::secret::sealed;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::modules::system::external;
-use crate::state::{Program, Site};
+use crate::state::{Program, Site, still_encrypted};
 use crate::template::{EmptyMine, HostAccess, Mine, Renderer, Subject};
 use crate::value::{Map, Value, json};
 
@@ -86,16 +86,10 @@ impl Apply<'_> {
     }
 }
 
-/// Only the node's own pillar is decrypted. A secret from anywhere else must not reach a host as it stands.
 fn refuse_sealed(chunk: &Chunk) -> Result<(), Problem> {
     let mut found = sealed::is_in(&chunk.name);
     for value in chunk.args.values() {
         value.each_scalar(&mut |_, scalar| found |= scalar.as_str().is_some_and(sealed::is_in));
     }
-    let problem = || Problem::new(format!("the state `{}` holds a secret that is still encrypted", chunk.id));
-    if found {
-        Err(problem().at(chunk.span, "here").help("put the secret in a class, and read it from the pillar"))
-    } else {
-        Ok(())
-    }
+    if found { Err(still_encrypted(chunk)) } else { Ok(()) }
 }

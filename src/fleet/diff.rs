@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -11,7 +12,14 @@ use similar::{ChangeTag, TextDiff};
 use crate::secret::{HIDDEN, Mask};
 use crate::state::FileChange;
 
-pub(super) fn unified(change: &FileChange, mask: &Mask) -> String {
+/// What stands before a secret on each line of the new file that has one.
+pub(super) fn lead_ins(change: &FileChange, mask: &Mask) -> Vec<(PathBuf, String)> {
+    let Cow::Owned(masked) = mask.text(&change.new) else { return Vec::new() };
+    masked.lines().filter_map(|line| Some((change.path.clone(), line.split_once(HIDDEN)?.0.to_owned()))).collect()
+}
+
+/// `earlier` are the [`lead_ins`] of the file's earlier versions.
+pub(super) fn unified(change: &FileChange, earlier: &[String], mask: &Mask) -> String {
     let (old, new) = (mask.text(change.old.as_deref().unwrap_or_default()), mask.text(&change.new));
     let path = change.path.to_string_lossy();
     let path = mask.text(&path);
@@ -27,7 +35,7 @@ pub(super) fn unified(change: &FileChange, mask: &Mask) -> String {
         for line in hunk.iter_changes() {
             let value = line.value().strip_suffix('\n').unwrap_or(line.value());
             let shown = match line.tag() {
-                ChangeTag::Delete => without_old_secret(value, &lead_ins, mask),
+                ChangeTag::Delete => without_old_secret(value, &lead_ins, earlier, mask),
                 _ => value.into(),
             };
             let _ = writeln!(text, "{}{shown}", line.tag());
@@ -39,11 +47,16 @@ pub(super) fn unified(change: &FileChange, mask: &Mask) -> String {
 
 /// The mask does not know the value that a secret had before. `lead_ins` are what stands before
 /// the secrets on the added lines.
-fn without_old_secret<'a>(line: &'a str, lead_ins: &[&str], mask: &Mask) -> Cow<'a, str> {
+fn without_old_secret<'a>(line: &'a str, lead_ins: &[&str], earlier: &[String], mask: &Mask) -> Cow<'a, str> {
     static PAIR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?-u:([\w.-]+)["']?[ \t]*[:= \t>][ \t]*)"#).expect("the pattern is valid"));
-    let after_lead_in =
-        lead_ins.iter().filter(|lead_in| line.starts_with(**lead_in)).map(|lead_in| lead_in.len()).min();
+    let after_lead_in = lead_ins
+        .iter()
+        .copied()
+        .chain(earlier.iter().map(String::as_str))
+        .filter(|lead_in| line.starts_with(lead_in))
+        .map(str::len)
+        .min();
     let after_secret_key = PAIR.captures_iter(line).find_map(|pair| {
         let end = pair.get_match().end();
         (mask.value(&[&pair[1]], &line[end..].trim().into()).as_str() == Some(HIDDEN)).then_some(end)
@@ -64,7 +77,7 @@ mod tests {
     fn diff(old: &str, new: &str) -> String {
         let mut mask = Mask::default();
         mask.add("n3w-Secret");
-        unified(&FileChange { path: "/f".into(), old: Some(old.into()), new: new.into() }, &mask)
+        unified(&FileChange { path: "/f".into(), old: Some(old.into()), new: new.into() }, &[], &mask)
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The hosts of a model's nodes, each logged in to at most once.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use foldhash::HashSet;
 
@@ -12,6 +12,7 @@ use crate::host::{Address, Connector, HostError, Interrupt};
 use crate::memo::Memo;
 use crate::model::{Model, Node};
 use crate::problem::Problem;
+use crate::secret::Mask;
 use crate::state::HostLink;
 use crate::template::{HostAccess, HostAnswer, Mine, ModelMine};
 use crate::value::{Text, Value};
@@ -29,17 +30,35 @@ pub struct Hosts {
     store: FactsStore,
     by_node: Memo<Text, Result<Arc<Host>, HostError>>,
     opened: Mutex<Vec<Arc<Host>>>,
+    mask: RwLock<Mask>,
 }
 
 impl Hosts {
     /// `folder` is the model's.
     pub fn new(connector: Connector, roster: Roster, folder: &Path) -> Arc<Self> {
         let (store, folder) = (FactsStore::new(folder), folder.to_owned());
-        Arc::new(Self { connector, roster, folder, store, by_node: Memo::default(), opened: Mutex::default() })
+        Arc::new(Self {
+            connector,
+            roster,
+            folder,
+            store,
+            by_node: Memo::default(),
+            opened: Mutex::default(),
+            mask: RwLock::default(),
+        })
     }
 
     pub fn interrupt(&self) -> &Interrupt {
         self.connector.interrupt()
+    }
+
+    /// Starts the mask from this one. The mine adds the secrets of every node that it shows.
+    pub fn set_mask(&self, mask: Mask) {
+        *self.mask.write().unwrap_or_else(PoisonError::into_inner) = mask;
+    }
+
+    pub fn mask(&self) -> RwLockReadGuard<'_, Mask> {
+        self.mask.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn address(&self, node: &Node) -> Result<Address, Problem> {
@@ -75,6 +94,7 @@ impl Hosts {
     pub fn mine(self: &Arc<Self>, model: &'static Model, live: impl IntoIterator<Item = Text>) -> Arc<dyn Mine> {
         let (hosts, live) = (self.clone(), live.into_iter().collect::<HashSet<_>>());
         let grains = move |node: &Node| {
+            hosts.mask.write().unwrap_or_else(PoisonError::into_inner).learn_node(node);
             let saved = || hosts.saved_grains(&node.name);
             let asked = || hosts.open(node).ok().map(|host| host.facts.grains.clone());
             if live.contains(&node.name) { asked().or_else(saved) } else { saved().or_else(asked) }

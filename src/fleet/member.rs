@@ -3,6 +3,8 @@
 use rayon::prelude::*;
 
 use super::Hosts;
+use super::rollout::Stages;
+use crate::host::Address;
 use crate::model::{Model, Node};
 use crate::problem::Problems;
 use crate::secret::Mask;
@@ -19,6 +21,7 @@ pub type Unseal<'a> = &'a (dyn Fn(&mut Node, &mut Mask) -> Result<(), Problems> 
 impl Member {
     /// Renders the nodes, checks their addresses, and teaches `mask` their secrets.
     pub fn render_all(model: &Model, hosts: &Hosts, names: &[Text], mask: &mut Mask, unseal: Unseal) -> Vec<Member> {
+        super::spare_memory(names.len());
         let render = |name: &Text| {
             let mut own = mask.clone();
             let node = model.render(name).and_then(|mut node| {
@@ -32,4 +35,11 @@ impl Member {
         masks.into_iter().for_each(|own| mask.absorb(own));
         members
     }
+}
+
+/// The faults in a node's `kmodel` parameters and in the stages, which `apply` would refuse.
+pub fn check_settings(model: &Model, node: &Node) -> Problems {
+    let address = Address::of_node(&node.name, &node.parameters, "".as_ref()).err();
+    let policy = Stages::read(model).and_then(|stages| stages.policy(node)).err();
+    address.into_iter().chain(policy).collect::<Problems>().on_node(&node.name)
 }

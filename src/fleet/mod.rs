@@ -11,7 +11,7 @@ pub mod rollout;
 mod roster;
 
 pub use self::hosts::{Host, Hosts};
-pub use self::member::Member;
+pub use self::member::{Member, check_settings};
 pub use self::roster::Roster;
 
 use std::thread::{Builder, Scope, ScopedJoinHandle};
@@ -21,6 +21,14 @@ const STACK_BYTES: usize = 16 << 20;
 
 fn spawn<'s, R: Send + 's>(scope: &'s Scope<'s, '_>, work: impl FnOnce() -> R + Send + 's) -> ScopedJoinHandle<'s, R> {
     Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("a thread for each host")
+}
+
+/// The allocator would give each of many threads a huge page of its own, 2 MB for a few kB.
+fn spare_memory(threads: usize) {
+    #[cfg(target_os = "linux")]
+    if threads > 16 {
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
 }
 
 fn join<R>(handle: ScopedJoinHandle<'_, R>) -> R {

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::diff;
+use crate::host::Ledger;
 use crate::problem::Problems;
 use crate::secret::Mask;
 use crate::state::{Change, Outcome, Status, Unit};
@@ -28,7 +29,7 @@ pub struct StateReport {
 }
 
 impl StateReport {
-    pub(super) fn new(unit: &Unit, outcome: &Outcome, mask: &Mask) -> Self {
+    pub(super) fn new(unit: &Unit, outcome: &Outcome, ledger: &Ledger, mask: &Mask) -> Self {
         let masked = |text: &str| mask.text(text).into_owned();
         let mut report = Self {
             id: masked(&unit.id()),
@@ -54,7 +55,7 @@ impl StateReport {
         for change in &outcome.changes {
             match change {
                 Change::Summary(line) => report.changes.push(masked(line)),
-                Change::File(file) => report.diff += &diff::unified(file, mask),
+                Change::File(file) => report.diff += &diff::unified(file, &ledger.lead_ins(&file.path), mask),
             }
         }
         report

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Node, Settings};
+use crate::host::check_keys;
+use crate::model::{Model, Node};
 use crate::problem::Problem;
 use crate::target::{Candidate, Target};
 use crate::value::Value;
@@ -91,20 +92,9 @@ struct Stage {
 /// The `stages` of `kmodel.yml`.
 pub struct Stages(Vec<Stage>);
 
-fn check_keys(map: &Value, subject: &str, known: &[&str]) -> Result<(), Problem> {
-    if map.as_map().is_none() && !map.is_null() {
-        return Err(map.expected(subject, "a map"));
-    }
-    match map.entries().find(|(key, _)| !known.contains(&key.as_str())) {
-        Some((key, _)) => {
-            Err(Problem::new(format!("{subject} has no setting `{key}`")).at(key.span(), "unknown").suggest(key, known))
-        }
-        None => Ok(()),
-    }
-}
-
 impl Stages {
-    pub fn read(settings: &Settings) -> Result<Self, Problem> {
+    pub fn read(model: &Model) -> Result<Self, Problem> {
+        let settings = &model.settings;
         let mut stages: Vec<Stage> = Vec::new();
         for entry in settings.own("stages").one_or_many() {
             if entry.is_container() {
@@ -117,6 +107,7 @@ impl Stages {
             }
             let parse = |target: &Value| {
                 Target::parse(&target.to_text(), settings.own("node_groups"))
+                    .and_then(|parsed| parsed.unknown_names(model).into_iter().next().map_or(Ok(parsed), Err))
                     .map_err(|problem| problem.at(target.span(), "here"))
             };
             stages.push(Stage {

@@ -31,13 +31,13 @@ impl Roster {
     pub(super) fn amend(&self, node: &str, address: &mut Address) -> Result<(), Problem> {
         let Some(entry) = self.entries.get(node) else { return Ok(()) };
         if entry.as_map().is_none() {
-            return address.set("host", entry, &self.folder).map(drop);
+            return address.set(node, "host", entry, &self.folder);
         }
         for (key, value) in entry.entries().filter(|(_, value)| !value.is_null()) {
             match key.as_str() {
-                "host" | "port" | "user" | "sudo" => _ = address.set(key, value, &self.folder)?,
+                "host" | "port" | "user" | "sudo" => address.set(node, key, value, &self.folder)?,
                 "priv" if value.as_str() == Some("agent-forwarding") => {}
-                "priv" => _ = address.set("key", value, &self.folder)?,
+                "priv" => address.set(node, "key", value, &self.folder)?,
                 "ssh_options" => {
                     let options = value.one_or_many().iter().map(|option| option.to_text().to_string());
                     address.ssh.iter_mut().for_each(|ssh| ssh.options.extend(options.clone()));

@@ -28,19 +28,11 @@ impl Address {
     pub fn of_node(name: &str, parameters: &Value, model_folder: &Path) -> Result<Self, Problem> {
         let mut address =
             Self { ssh: Some(SshAddress { host: name.to_owned(), ..SshAddress::default() }), sudo: false };
-        if let Some(ssh) = parameters.lookup("kmodel:ssh").filter(|ssh| !ssh.is_null()) {
-            if ssh.as_map().is_none() {
-                return Err(Problem::new("kmodel:ssh must be a map").at(ssh.span(), ssh.kind()));
-            }
-            for (key, value) in ssh.entries() {
-                if !address.set(key.as_str(), value, model_folder)? {
-                    let problem = Problem::new(format!("kmodel:ssh has no setting `{}`", key.as_str()));
-                    return Err(problem
-                        .at(key.span(), "unknown")
-                        .suggest(key.as_str(), ["host", "port", "user", "key", "sudo"]));
-                }
-            }
-        }
+        let own = parameters.get("kmodel").cloned().unwrap_or_default();
+        check_keys(&own, "`kmodel`", &["transport", "ssh", "ledger", "rollout", "pki"])?;
+        let ssh = own.get("ssh").cloned().unwrap_or_default();
+        check_keys(&ssh, "kmodel:ssh", &["host", "port", "user", "key", "sudo"])?;
+        ssh.entries().try_for_each(|(key, value)| address.set(name, key, value, model_folder))?;
         match parameters.lookup("kmodel:transport") {
             Some(transport) if transport.as_str() == Some("local") => address.ssh = None,
             Some(transport) if transport.as_str() != Some("ssh") => {
@@ -56,8 +48,8 @@ impl Address {
         }
     }
 
-    /// Applies one setting, or returns false if there is none of that name.
-    pub fn set(&mut self, setting: &str, value: &Value, folder: &Path) -> Result<bool, Problem> {
+    /// Applies one setting of `kmodel:ssh` to the address of `node`.
+    pub fn set(&mut self, node: &str, setting: &str, value: &Value, folder: &Path) -> Result<(), Problem> {
         let wrong = |wanted: &str| Problem::new(format!("the ssh {setting} must be {wanted}")).at(value.span(), "here");
         let text = value.to_text();
         let word = || {
@@ -67,21 +59,37 @@ impl Address {
                 Err(wrong("a plain name"))
             }
         };
-        let ssh = self.ssh.get_or_insert_default();
+        if value.is_null() {
+            return Ok(());
+        } else if setting == "sudo" {
+            self.sudo = value.as_bool().ok_or_else(|| wrong("true or false"))?;
+            return Ok(());
+        }
+        let ssh = self.ssh.get_or_insert_with(|| SshAddress { host: node.to_owned(), ..SshAddress::default() });
         match setting {
-            "host" | "port" | "user" | "key" | "sudo" if value.is_null() => {}
             "host" => ssh.host = word()?,
             "user" => ssh.user = Some(word()?),
             "port" => {
                 ssh.port = Some(text.parse().ok().filter(|port| *port > 0).ok_or_else(|| wrong("from 1 to 65535"))?)
             }
             // ssh expands the tilde itself.
-            "key" if text.starts_with('~') => ssh.key = Some(text.as_str().into()),
-            "key" => ssh.key = Some(folder.join(value.as_str().ok_or_else(|| wrong("a path"))?)),
-            "sudo" => self.sudo = value.as_bool().ok_or_else(|| wrong("true or false"))?,
-            _ => return Ok(false),
+            _ if text.starts_with('~') => ssh.key = Some(text.as_str().into()),
+            _ => ssh.key = Some(folder.join(value.as_str().ok_or_else(|| wrong("a path"))?)),
         }
-        Ok(true)
+        Ok(())
+    }
+}
+
+/// Refuses settings that are not a map of the `known` keys.
+pub fn check_keys(settings: &Value, subject: &str, known: &[&str]) -> Result<(), Problem> {
+    if settings.as_map().is_none() && !settings.is_null() {
+        return Err(settings.expected(subject, "a map"));
+    }
+    match settings.entries().find(|(key, _)| !known.contains(&key.as_str())) {
+        Some((key, _)) => {
+            Err(Problem::new(format!("{subject} has no setting `{key}`")).at(key.span(), "unknown").suggest(key, known))
+        }
+        None => Ok(()),
     }
 }
 

@@ -62,7 +62,11 @@ impl Command {
         script += &if Self::is_posix_shell(shell) {
             format!("export KMODEL_COMMAND={}\nexec $k_apart {limit}{} -c {EVALUATE}", quote(&self.text), quote(shell))
         } else {
-            format!("{} | exec $k_apart {limit}{} /dev/stdin", print_bytes(self.text.as_bytes()), quote(shell))
+            format!(
+                "{{ {} | exec $k_apart {limit}{} /dev/fd/3 3<&0 <&4 4<&-; }} 4<&0",
+                print_bytes(self.text.as_bytes()),
+                quote(shell)
+            )
         };
         if let Some(user) = &self.user {
             let (inner, user) = (quote(&script), quote(user));
@@ -80,7 +84,12 @@ impl Command {
 
     /// A script for an action: safe against floods of output and against daemons left behind.
     pub fn captured(&self) -> String {
-        capture(&self.script())
+        self.capture(&self.script())
+    }
+
+    /// As [`Self::captured`], for a script that is made from this command's own.
+    pub fn capture(&self, script: &str) -> String {
+        self.timeout.map_or_else(|| capture(script), |seconds| format!("k_timed {seconds} {}", quote(script)))
     }
 
     /// A script that only tells whether the command succeeded.

@@ -264,6 +264,10 @@ fn interfaces(report: &Report) -> Value {
             Some((words.next()?, words.nth(1)?.split('/').next()?.parse().ok()?))
         })
         .collect();
+    if addresses.is_empty() {
+        // Without `ip` they are not known, and empty lists would pass for an answer.
+        return Value::NULL;
+    }
     let all = |wanted: fn(&IpAddr) -> bool| {
         let sorted: std::collections::BTreeSet<_> =
             addresses.iter().map(|(_, address)| *address).filter(wanted).collect();

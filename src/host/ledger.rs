@@ -1,9 +1,12 @@
 //! What kmodel keeps on a host: its lock, the reactions that are still owed, and small records.
 //!
-//! The digit in `lock1.PID`, `owed1/`, `records1/` and `backup1/` is the version of their format.
+//! The digit in `lock1.PID`, `owed1/`, `hidden1/`, `records1/` and `backup1/` is the version of their format.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use sha2::{Digest, Sha256};
 
 use super::facts::Login;
 use super::shell::{OUTPUT_LIMIT, garbled};
@@ -18,6 +21,8 @@ pub struct Ledger {
     lock_folder: String,
     /// Marks named `REACTOR.CAUSE`, as they were when the ledger was opened.
     owed: BTreeSet<String>,
+    /// Marks named `FILE.LEAD_IN`; see [`Ledger::lead_ins`].
+    hidden: BTreeSet<String>,
 }
 
 impl Ledger {
@@ -32,7 +37,7 @@ impl Ledger {
                 (folder.clone(), folder)
             }
         };
-        Self { folder, lock_folder, owed: BTreeSet::new() }
+        Self { folder, lock_folder, owed: BTreeSet::new(), hidden: BTreeSet::new() }
     }
 
     /// Reads what is owed, after taking the lock if there is a `holder` to name in it.
@@ -41,18 +46,15 @@ impl Ledger {
             let holder = quote(holder.replace(['\n', '\\'], " "));
             format!("k_lock {} {holder} {} 2>&1", quote(&self.lock_folder), LEASE.as_millis() / 10)
         });
-        let script = format!(
-            "k_home={}; {lock}; k_frame lock $?\nfor k_path in {}/*; do [ ! -e \"$k_path\" ] || echo \"${{k_path##*/}}\"; done; k_frame owed 0",
-            quote(&self.folder),
-            self.owed_folder()
-        );
+        let script = format!("k_home={}; {lock}; k_frame lock $?; k_marks owed1; k_marks hidden1", quote(&self.folder));
         let mut holder = String::new();
         for _ in 0..LOCK_ATTEMPTS {
             let frames = shell.exchange(&script, OUTPUT_LIMIT << 6)?;
-            let [lock, owed] = <[_; 2]>::try_from(frames).map_err(|_| garbled())?.map(Output::from);
+            let [lock, owed, hidden] = <[_; 3]>::try_from(frames).map_err(|_| garbled())?.map(Output::from);
             match lock.status {
                 0 => {
-                    self.owed = owed.text().lines().map(str::to_owned).collect();
+                    [self.owed, self.hidden] =
+                        [owed, hidden].map(|marks| marks.text().lines().map(str::to_owned).collect());
                     return Ok(());
                 }
                 3 => holder = lock.text(),
@@ -94,6 +96,27 @@ impl Ledger {
         format!("rm -f -- {}/{reactor}.*", self.owed_folder())
     }
 
+    /// What has stood before a secret on a line of this file. The model may have forgotten the
+    /// secret by the time that the line is removed.
+    pub fn lead_ins(&self, file: &Path) -> Vec<String> {
+        let prefix = hidden_mark(file, "");
+        self.hidden
+            .iter()
+            .filter_map(|mark| String::from_utf8(hex::decode(mark.strip_prefix(&prefix)?).ok()?).ok())
+            .collect()
+    }
+
+    pub fn note_lead_ins(&self, shell: &mut Shell, lead_ins: &[(PathBuf, String)]) -> Result<(), HostError> {
+        let marks: BTreeSet<_> = lead_ins.iter().map(|(file, lead_in)| hidden_mark(file, lead_in)).collect();
+        let new: Vec<_> =
+            marks.difference(&self.hidden).map(|mark| format!(" && true >\"$k_home/hidden1/{mark}\"")).collect();
+        if new.is_empty() {
+            Ok(())
+        } else {
+            shell.perform(&format!("k_folder \"$k_home/hidden1\"{}", new.concat())).map(drop)
+        }
+    }
+
     pub fn read_record(&self, shell: &mut Shell, name: &str) -> Result<Option<Vec<u8>>, HostError> {
         let path = quote(format!("{}/records1/{name}", self.folder));
         let output = shell.run(&format!("[ -e {path} ] || exit 3; exec cat -- {path}"))?;
@@ -118,4 +141,9 @@ impl Ledger {
             Err(HostError::Unusable(format!("cannot write the record {name}: {}", output.complaint())))
         }
     }
+}
+
+fn hidden_mark(file: &Path, lead_in: &str) -> String {
+    let file = Sha256::digest(file.as_os_str().as_encoded_bytes());
+    format!("{}.{}", hex::encode(&file[..10]), hex::encode(&lead_in[..lead_in.floor_char_boundary(100)]))
 }

@@ -18,7 +18,7 @@ mod quote;
 mod shell;
 mod ssh;
 
-pub use address::{Address, SshAddress};
+pub use address::{Address, SshAddress, check_keys};
 pub use command::{Command, capture};
 pub use connector::{Connector, SshOptions};
 pub use error::HostError;
@@ -31,7 +31,7 @@ pub use shell::{Output, Shell};
 #[doc(hidden)]
 pub fn read_in_every_way(bytes: &[u8]) {
     facts::parse("node", &String::from_utf8_lossy(bytes));
-    probe::parse_digests(["/a".into(), "/b".into()].iter(), bytes);
+    let _ = probe::parse_digest(&String::from_utf8_lossy(bytes));
     let (mut stream, mut frames) = (frame::Frames::new("N"), Vec::new());
     for piece in bytes.chunks(1 + bytes.len() % 200) {
         stream.push(piece);

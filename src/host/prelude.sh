@@ -62,6 +62,17 @@ k_capture() {
     return "${k_status:-1}"
 }
 
+# As k_capture for script $2, which is killed after $1 seconds. k_late says whether it was.
+k_timed() {
+    k_clock
+    k_late=$((k_now + $1 * 100))
+    k_capture "$2"
+    k_clock
+    k_late=$((k_status == 137 && k_now >= k_late))
+    [ $k_late = 0 ] || echo "killed after $1 seconds"
+    return "${k_status:-1}"
+}
+
 # Makes k_tmp, a private file in the folder $1, which is removed if the run ends first.
 k_stage() {
     k_tmp=$(mktemp "$1/.kmodel.XXXXXX")
@@ -132,6 +143,14 @@ k_lock() {
             return 3
         fi
     done
+}
+
+# Prints the names in one of kmodel's folders.
+k_marks() {
+    for k_path in "$k_home/$1"/*; do
+        [ ! -e "$k_path" ] || echo "${k_path##*/}"
+    done
+    k_frame marks 0
 }
 
 k_unlock() {
@@ -209,8 +228,8 @@ k_digest() {
     done
     printf %s "$k_found"
     k_frame files 0
-    [ $# -eq 0 ] || sha256sum -- "$@" 2>&1
-    k_frame sums $?
+    [ $# -eq 0 ] || sha256sum -- "$@" 2>&1 | cut -c-65
+    k_frame sums 0
 }
 
 # Prints the entries of the database $1 for the keys that follow, and perhaps others.

@@ -62,8 +62,10 @@ pub struct Answers {
     pub scripts: HashMap<String, Arc<Output>>,
 }
 
-fn calls<T>(names: &BTreeSet<T>) -> Vec<Vec<&T>> {
-    names.iter().collect::<Vec<_>>().chunks(NAMES_PER_CALL).map(<[_]>::to_vec).collect()
+/// A name with a line break gets a call to itself, as busybox prints it on several lines.
+fn calls<T: AsRef<OsStr>>(names: &BTreeSet<T>) -> Vec<Vec<&T>> {
+    let (awkward, plain): (Vec<_>, Vec<_>) = names.iter().partition(|name| name.as_ref().as_bytes().contains(&b'\n'));
+    plain.chunks(NAMES_PER_CALL).chain(awkward.chunks(1)).map(<[_]>::to_vec).collect()
 }
 
 impl Probes {
@@ -100,13 +102,12 @@ impl Shell {
             answers.stats.extend(call.into_iter().map(|path| (path.clone(), found.remove(path))));
         }
         for call in calls(&probes.digests) {
-            let (flags, sums) = (next()?, next()?);
-            if sums.status != 0 {
-                return Err(HostError::Unusable(format!("cannot take checksums: {}", Output::from(sums).complaint())));
+            let (flags, sums) = (next()?, Output::from(next()?).text());
+            let mut lines = sums.lines();
+            for (path, flag) in call.into_iter().zip(flags.body.into_iter().chain(std::iter::repeat(b'y'))) {
+                let digest = (flag == b'y').then(|| parse_digest(lines.next().unwrap_or_default())).transpose()?;
+                answers.digests.insert(path.clone(), digest);
             }
-            let files = call.iter().zip(flags.body).filter(|(_, flag)| *flag == b'y').map(|(path, _)| *path);
-            let mut found = parse_digests(files, &sums.body).ok_or_else(garbled)?;
-            answers.digests.extend(call.into_iter().map(|path| (path.clone(), found.remove(path))));
         }
         for (keys, known) in [(&probes.users, &mut answers.users), (&probes.groups, &mut answers.groups)] {
             for call in calls(keys) {
@@ -171,21 +172,9 @@ pub(super) fn parse_stats(mark: &str, [lines, links, targets, closed]: [Frame; 4
     Some(found)
 }
 
-pub(super) fn parse_digests<'a>(
-    paths: impl Iterator<Item = &'a PathBuf>,
-    mut sums: &[u8],
-) -> Option<HashMap<PathBuf, Digest>> {
-    let mut found = HashMap::new();
-    for path in paths {
-        // GNU escapes an awkward name onto one line and marks that line; busybox prints it raw.
-        let (line, length) = match sums.strip_prefix(b"\\") {
-            Some(line) => (line, memchr::memchr(b'\n', line)?),
-            None => (sums, 66 + path.as_os_str().len()),
-        };
-        let mut digest = Digest::default();
-        hex::decode_to_slice(line.get(..64)?, &mut digest).ok()?;
-        found.insert(path.clone(), digest);
-        sums = line.get(length + 1..)?;
-    }
-    Some(found)
+pub(super) fn parse_digest(line: &str) -> Result<Digest, HostError> {
+    let mut digest = Digest::default();
+    // GNU marks the line of a name that it has escaped.
+    let parsed = hex::decode_to_slice(line.trim_start_matches('\\').trim_end(), &mut digest);
+    parsed.map(|()| digest).map_err(|_| HostError::Unusable(format!("cannot take checksums: {line}")))
 }

@@ -117,9 +117,22 @@ impl Conditions {
         !self.onlyif.is_empty() || !self.unless.is_empty()
     }
 
-    /// Whether a guard's text holds `word`.
-    pub fn guard_mentions(&self, word: &str) -> bool {
-        self.onlyif.iter().chain(&self.unless).any(|command| command.contains(word))
+    /// The paths that the guards look at, if they are so plain that they depend on nothing else.
+    pub fn guard_paths(&self) -> Option<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for command in self.onlyif.iter().chain(&self.unless) {
+            let words = shlex::split(command).filter(|_| !command.contains(|c| "$`*?[;&|<>(){}~\n".contains(c)))?;
+            let (program, rest) = words.split_first()?;
+            let patterns = match program.as_str() {
+                "true" | "false" | "test" | "ls" | "stat" | "cat" | "cmp" => 0,
+                "grep" => 1,
+                _ => return None,
+            };
+            paths.extend(
+                rest.iter().filter(|word| !word.starts_with('-') && *word != "!").skip(patterns).map(PathBuf::from),
+            );
+        }
+        paths.iter().all(|path| path.is_absolute()).then_some(paths)
     }
 
     /// A script that succeeds if the state is to run.

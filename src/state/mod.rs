@@ -22,4 +22,4 @@ pub use self::function::{Function, Parameter, Parsed, State};
 pub use self::outcome::{Change, FileChange, Outcome, Status};
 pub use self::program::{Program, Unit};
 pub use self::requisite::Requisite;
-pub use self::site::{HostLink, Site, Sources, Template};
+pub use self::site::{HostLink, Site, Sources, Template, still_encrypted};

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+
 use super::chunk::Chunk;
 use super::{Blob, Checksum};
 use crate::host::Shell;
@@ -14,6 +16,7 @@ use crate::host::facts::Login;
 use crate::memo::Memo;
 use crate::problem::Problem;
 use crate::secret::Keyring;
+use crate::secret::sealed;
 use crate::template::{HostAccess, HostAnswer, Renderer, TemplateInput, Templates};
 use crate::value::Value;
 use std::sync::OnceLock;
@@ -86,7 +89,15 @@ fn without_password(url: &str) -> String {
 }
 
 fn fetch(url: &str) -> io::Result<Blob> {
+    let mut tls = TlsConfig::builder();
+    if let Some(path) = std::env::var_os("SSL_CERT_FILE") {
+        let pem = std::fs::read(path)?;
+        let certificates =
+            parse_pem(&pem).filter_map(|item| if let Ok(PemItem::Certificate(own)) = item { Some(own) } else { None });
+        tls = tls.root_certs(RootCerts::new_with_certs(&certificates.collect::<Vec<_>>()));
+    }
     let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
         .timeout_connect(Some(Duration::from_secs(10)))
         .timeout_recv_response(Some(Duration::from_secs(3600)))
         .timeout_recv_body(Some(Duration::from_secs(3600)));
@@ -183,7 +194,9 @@ impl Site {
             return Some(rendered.clone());
         }
         self.host.iter().for_each(|host| host.barred.store(!may_ask, Relaxed));
-        let rendered = self.renderer.render_file_as(chunk, name, engine, input).map(Blob::from);
+        let rendered = self.renderer.render_file_as(chunk, name, engine, input).and_then(|text| {
+            if self.host.is_some() && sealed::is_in(&text) { Err(still_encrypted(chunk)) } else { Ok(Blob::from(text)) }
+        });
         if let Some(host) = &self.host {
             host.barred.store(false, Relaxed);
             if host.was_refused.swap(false, Relaxed) {
@@ -194,6 +207,13 @@ impl Site {
         known.insert(key, rendered.clone());
         Some(rendered)
     }
+}
+
+/// Only the node's own pillar is decrypted. A secret from anywhere else must not reach a host as it stands.
+pub fn still_encrypted(chunk: &Chunk) -> Problem {
+    Problem::new(format!("the state `{}` holds a secret that is still encrypted", chunk.id))
+        .at(chunk.span, "here")
+        .help("put the secret in a class, and read it from the pillar")
 }
 
 /// A template that a state renders.

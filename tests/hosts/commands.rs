@@ -1,6 +1,6 @@
 //! The `cmd` functions, and the guards of all states.
 
-use crate::lab::{Lab, with_each_shell};
+use crate::lab::{Lab, eventually, with_each_shell};
 
 with_each_shell!(settings_and_guards, scripts_and_reactions, failures_and_retries, unruly_commands_do_no_harm);
 
@@ -50,14 +50,16 @@ dependent: {cmd.run: [name: touch /srv/no, require: [fails]]}
 rescue: {cmd.run: [name: 'true', onfail: [fails]]}
 exit 3: {cmd.run: [success_retcodes: [3]]}
 slow: {cmd.run: [name: sleep 30, timeout: 1]}
+given up: {cmd.run: [name: sleep 30, timeout: 1, ignore_timeout: true]}
+kill -9 $$: {cmd.run: [timeout: 30, ignore_timeout: true]}
 third try: {cmd.run: [name: 'echo >>/srv/tries; [ $(wc -l </srv/tries) = 3 ]', retry: {attempts: 5, interval: 0}]}
 checked: {cmd.run: [name: 'true', check_cmd: ['false'], failhard: true]}
 touch /srv/no: cmd.run
 ",
     );
     let ran = lab.apply(&[]).exits(1).says("exit status 7").says("why").says("killed after 1 seconds");
-    assert_eq!(ran.ids("failed"), ["fails", "dependent", "slow", "checked"]);
-    assert_eq!(ran.ids("changed"), ["rescue", "exit 3", "third try"]);
+    assert_eq!(ran.ids("failed"), ["fails", "dependent", "slow", "kill -9 $$", "checked"]);
+    assert_eq!(ran.ids("changed"), ["rescue", "exit 3", "given up", "third try"]);
     assert_eq!(ran.ids("not_run"), ["touch /srv/no"]);
     assert_eq!(lab.sh("ls /srv"), "tries");
 }
@@ -94,4 +96,16 @@ fn sudo_works_and_one_that_would_prompt_is_an_error() {
     lab.apply(&[]).exits(0);
     lab.converges("/root/b: {file.managed: [source: salt://large]}\nid -un >/root/c: {cmd.run: [creates: /root/c]}");
     assert_eq!(lab.sh("cat /root/c; wc -c </root/b"), "root\n900000");
+}
+
+#[test]
+fn a_background_script_and_another_interpreter_get_their_input() {
+    let lab = Lab::new(1);
+    lab.write("states/script", "#!/bin/sh\ntouch /srv/$1\n");
+    lab.states(
+        "{% for n in range(5) %}\ns{{ n }}: {cmd.script: [source: salt://script, args: n{{ n }}, bg: true]}\n{% endfor %}\n\
+         print(input().upper()): {cmd.run: [shell: /usr/bin/python3, stdin: fed]}",
+    );
+    lab.apply(&[]).exits(0).says("FED");
+    eventually("all have run and tidied up", || lab.sh("ls /srv | wc -l; ls -A /var/tmp") == "5");
 }

@@ -121,3 +121,28 @@ fn secrets_stay_out_of_reports_and_command_lines() {
     lab.sh("echo old >/srv/private");
     lab.apply(&["-n", "--show-secrets"]).says("+confidential").says("echo n3w-Secret");
 }
+
+#[test]
+fn a_guard_that_may_see_a_planned_change_is_not_trusted() {
+    let lab = Lab::new(1);
+    lab.sh("ln -s /srv /link");
+    let guards = ["cd /srv && test -e new", "ls /srv/n?w", "test -e /link/new", "test -e /etc/other"];
+    let states = guards.map(|guard| format!("{guard}: {{cmd.run: [name: 'true', onlyif: '{guard}']}}\n"));
+    lab.states(&format!("/srv/new: file.managed\n{}", states.concat()));
+    assert_eq!(lab.apply(&["-n"]).ids("unknown"), guards[..3]);
+    assert_eq!(lab.as_foretold(0).ids("unchanged"), guards[3..]);
+}
+
+#[test]
+fn a_retired_secret_and_another_nodes_stay_hidden() {
+    let lab = Lab::new(1);
+    lab.parameters("{app: {token: 0wn-Secret}}");
+    let peer = "{kmodel: {transport: local}, db: {password: p33r-Secret}, mine_functions: {db: {mine_function: pillar.get, key: 'db:password'}}}";
+    lab.write("nodes/peer.yml", format!("parameters: {peer}"));
+    let apply = || lab.kmodel(&["apply", "-t", "host001"]).exits(0).never_says("-Secret");
+    lab.states("/srv/a: {file.managed: [contents: [port 1, 'licence {{ pillar.app.token }}', \"db {{ salt['mine.get']('peer', 'db').peer }}\"]]}");
+    apply().says("+db ********");
+    lab.parameters("{}");
+    lab.states("/srv/a: {file.managed: [contents: port 2]}");
+    apply().says("-port 1").says("-licence ********");
+}

@@ -84,14 +84,14 @@ g:
 }
 
 fn comments_in_a_latin_1_file(lab: &Lab) {
-    let spoil = r"printf 'caf\351\r\non\r\n#off\r\n' >/srv/conf; rm -f /srv/stamp";
+    let spoil = r"printf 'caf\351\r\non\r\n on\r\n#off\r\n' >/srv/conf; rm -f /srv/stamp";
     lab.sh(spoil);
     lab.converges(
         "a: {file.comment: [name: /srv/conf, regex: ^on$]}\nb: {file.uncomment: [name: /srv/conf, regex: 'off']}\n\
          /srv/stamp: {file.touch: [onchanges: [a]]}",
     );
     assert_eq!(lab.repairs(spoil).ids("changed").len(), 3);
-    lab.sh(r"printf 'caf\351\r\n#on\r\noff\r\n' | cmp - /srv/conf");
+    lab.sh(r"printf 'caf\351\r\n#on\r\n on\r\noff\r\n' | cmp - /srv/conf");
 }
 
 fn copies_and_moves(lab: &Lab) {
@@ -220,4 +220,22 @@ fn the_root_folder_and_relative_paths_are_never_removed() {
         lab.states(&format!("a: {{{state}}}"));
         lab.apply(&["--dry-run"]).exits(1).says(complaint);
     }
+}
+
+#[test]
+fn clean_keeps_what_is_managed_through_a_link() {
+    let lab = Lab::new(1);
+    lab.sh("cd /srv; mkdir real; ln -s real link; touch real/stray");
+    lab.converges("/srv/link/f: file.managed\n/srv/real: {file.directory: [clean: true]}");
+    assert_eq!(lab.sh("ls /srv/real"), "f");
+}
+
+#[test]
+fn a_wrong_checksum_or_a_map_for_contents_writes_nothing() {
+    let lab = Lab::new(1);
+    lab.states(&format!("/srv/a: {{file.managed: [source: /etc/passwd, source_hash: md5={}]}}", "0".repeat(32)));
+    lab.as_foretold(1).says("does not match `source_hash`");
+    lab.states("/srv/a: {file.managed: [contents: {a: 1}]}");
+    lab.apply(&[]).exits(1).says("holds a map");
+    assert_eq!(lab.sh("ls /srv"), "");
 }

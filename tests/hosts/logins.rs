@@ -93,6 +93,7 @@ fn run_groups_equal_outputs_and_facts_are_saved_and_targeted() {
     let ran = lab.kmodel(&["run", "-t", "host001", "-o", "json", "--", "echo", "$HOME; a"]).exits(0);
     assert_eq!(ran.json()["nodes"]["host001"], serde_json::json!({"exit_status": 0, "output": "$HOME; a"}));
 
+    lab.kmodel(&["run", "-t", "host001", "--timeout", "1", "--", "sleep 9"]).exits(1).says("killed after 1 seconds");
     std::fs::remove_dir_all(lab.path(".kmodel")).unwrap();
     lab.kmodel(&["nodes", "-t", "G@os:Debian"]).exits(1).says("kmodel facts");
     let facts = lab.kmodel(&["facts", "-t", "G@ip4_interfaces:eth0:10.77.1.2", "os_family", "host"]).exits(0);

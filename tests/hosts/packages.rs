@@ -31,6 +31,8 @@ fn packages_are_installed_pinned_upgraded_and_removed() {
     lab.repairs("apt-get -y install demo-file");
     lab.sh("test ! -e /etc/demo.conf");
 
+    lab.states("unzip-: pkg.installed");
+    lab.apply(&[]).exits(1).says("ends in a dash");
     lab.states("demo-missing: pkg.installed");
     lab.apply(&[]).exits(1).says("Unable to locate package demo-missing");
 }

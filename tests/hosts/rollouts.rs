@@ -39,6 +39,9 @@ fn stages_and_class_limits_order_a_rollout() {
     lab.apply(&["--shard", "1/2"]).exits(2).says("shards do not wait");
     lab.write("classes/etcd.yml", "parameters: {kmodel: {rollout: {stage: ectd}}}");
     lab.apply(&[]).exits(1).says("classes/etcd.yml:1").says("did you mean `etcd`?");
+    lab.kmodel(&["lint"]).exits(1).says("did you mean `etcd`?");
+    lab.write("classes/etcd.yml", "parameters: {kmodel: {rolout: {batch: 1}}}");
+    lab.apply(&[]).exits(1).says("did you mean `rollout`?");
 }
 
 #[test]
@@ -49,12 +52,14 @@ fn a_bad_change_stops_spreading_and_one_command_retries_the_rest() {
     let ran =
         lab.apply(&["change", "--batch", "1"]).exits(1).says("1 node has failed").says("change --batch 1 --retry");
     assert_eq!(lab.statuses(&ran), ["changed", "failed", "not_reached", "not_reached"]);
-    let ran = lab.apply(&["--retry", "--batch", "1", "--max-fail", "1"]).exits(1);
+    lab.apply(&["--retry"]).exits(1).says("nothing to retry");
+    lab.kmodel(&["apply", "-t", "host001", "change"]).exits(0);
+    let ran = lab.apply(&["change", "--retry", "--batch", "1", "--max-fail", "1"]).exits(1);
     assert_eq!(lab.statuses(&ran), ["absent", "failed", "changed", "changed"]);
     lab.sh_on("host002", "rm /srv/broken");
     lab.kmodel(&["apply", "--retry"]).exits(0).says("host002").never_says("host003");
     lab.kmodel(&["apply", "--retry"]).exits(1).says("nothing to retry");
-    assert_eq!(lab.hosts.iter().map(|host| lab.sh_on(host, "wc -l </srv/runs")).collect::<String>(), "1311");
+    assert_eq!(lab.hosts.iter().map(|host| lab.sh_on(host, "wc -l </srv/runs")).collect::<String>(), "2311");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::cli::{Context, Failure, Outcome, Status};
 use crate::contract::check_nodes;
 use crate::fleet::apply::Apply;
 use crate::fleet::report::{Event, Report};
-use crate::fleet::retry::Undone;
+use crate::fleet::retry::Backlog;
 use crate::fleet::rollout::{Amount, HEALTH_TIMEOUT_SECONDS, HealthCheck, Limits, Policy, Rollout, Stages};
 use crate::fleet::{Hosts, Member};
 use crate::model::Node;
@@ -37,7 +37,7 @@ pub struct Args {
     /// Let this immutable key differ from what a host was last given; repeatable
     #[arg(long, value_name = "KEY")]
     allow_change: Vec<String>,
-    /// Take only the nodes that the last apply failed on or did not reach
+    /// Take only the nodes that an earlier apply of the same states failed on or did not reach
     #[arg(long, help_heading = ROLLOUT)]
     retry: bool,
     /// Change at most this many nodes at a time; the model's own limits hold too
@@ -73,7 +73,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let (workspace, ui) = (context.workspace()?, &context.ui);
     let model = &workspace.model;
     let hosts = args.reach.hosts(context, workspace)?;
-    let (names, sls) = args.scope(workspace, &hosts)?;
+    let (names, sls) = args.scope(context, workspace, &hosts)?;
 
     let mut mask = Mask::new(context.options.show_secrets);
     let sources = Sources::new(context.templates(model)?);
@@ -90,6 +90,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     };
     let members = Member::render_all(model, &hosts, &names, &mut mask, &prepare);
     ui.hide(mask.clone());
+    hosts.set_mask(mask);
     check_nodes(model, &names).or_ok(())?;
     let rollout = args.rollout(workspace, &members)?;
 
@@ -110,10 +111,12 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         dry: args.dry_run,
         allowed_changes: &args.allow_change,
         show_secrets: context.options.show_secrets,
-        mask: &mask,
         rollout: &rollout,
         listener: &listener,
-        complain: &|problems| progress.aside(|| ui.report(problems.iter())),
+        complain: &|problems| {
+            ui.hide(hosts.mask().clone());
+            progress.aside(|| ui.report(problems.iter()));
+        },
     };
     let report = apply.run(&members);
 
@@ -125,7 +128,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     if args.dry_run {
         progress.foretell(&rollout.batches(), &names);
     } else {
-        args.offer_retry(context, workspace, &report, &sls, &mask);
+        args.offer_retry(context, workspace, &report, &sls, &hosts.mask());
     }
     let may_change = report.nodes.values().any(|node| node.summary.changed + node.summary.unknown > 0);
     match () {
@@ -138,22 +141,32 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 
 impl Args {
     /// The nodes and state files of this run.
-    fn scope(&self, workspace: &Workspace, hosts: &Hosts) -> Result<(Vec<Text>, Vec<String>), Failure> {
-        let targeted = self.target.as_ref().map(|target| self.reach.select(workspace, hosts, target)).transpose()?;
+    fn scope(
+        &self,
+        context: &Context,
+        workspace: &Workspace,
+        hosts: &Hosts,
+    ) -> Result<(Vec<Text>, Vec<String>), Failure> {
+        let targeted =
+            self.target.as_ref().map(|target| self.reach.select(context, workspace, hosts, target)).transpose()?;
         if !self.retry {
             return Ok((targeted.unwrap_or_default(), self.sls.clone()));
         }
-        let undone = Undone::load(&workspace.location.folder)?;
+        let is_bare = targeted.is_none() && self.sls.is_empty();
+        let backlog = Backlog::load(&workspace.location.folder)?;
+        let undone = backlog.undone.into_iter().rfind(|undone| is_bare || undone.sls == self.sls).unwrap_or_default();
         let mut names: Vec<Text> = undone.nodes.iter().map(Text::from).collect();
         names.retain(|name| targeted.as_ref().is_none_or(|targeted| targeted.contains(name)));
         if names.is_empty() {
-            return Err(Problem::new("the last apply left none of these nodes to retry").into());
+            return Err(Problem::new("there is nothing to retry for these nodes and state files").into());
         }
-        Ok((names, if self.sls.is_empty() { undone.sls } else { self.sls.clone() }))
+        let what = if undone.sls.is_empty() { "the highstate".to_owned() } else { undone.sls.join(", ") };
+        context.ui.say(format_args!("retrying {what}"));
+        Ok((names, undone.sls))
     }
 
     fn rollout(&self, workspace: &Workspace, members: &[Member]) -> Result<Rollout, Failure> {
-        let stages = Stages::read(&workspace.model.settings)?;
+        let stages = Stages::read(&workspace.model)?;
         let policy = |member: &Member| match &member.node {
             Ok(node) => stages.policy(node).map_err(|problem| problem.on_node(&node.name)),
             Err(_) => Ok(Policy::default()),
@@ -173,9 +186,8 @@ impl Args {
     }
 
     fn offer_retry(&self, context: &Context, workspace: &Workspace, report: &Report, sls: &[String], mask: &Mask) {
-        let undone = report.undone();
-        let count = undone.len();
-        match Undone::save(&workspace.location.folder, undone, sls) {
+        let count = report.undone().len();
+        match Backlog::note(&workspace.location.folder, report, sls) {
             Err(error) => context.ui.say(format_args!("warning: cannot note what is left to retry: {error}")),
             Ok(()) if count == 0 || count == report.nodes.len() => {}
             Ok(()) => {

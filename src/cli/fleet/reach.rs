@@ -1,5 +1,6 @@
 //! Which hosts a command is for, and how they are reached.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,7 +28,7 @@ pub struct Reach {
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=3600))]
     connect_timeout: Option<u64>,
     /// Take only the I-th of N equal parts of the target, counting from 1
-    #[arg(long, value_name = "I/N", value_parser = shard)]
+    #[arg(long, value_name = "I/N", value_parser = shard, requires = "target")]
     pub(super) shard: Option<(usize, usize)>,
 }
 
@@ -55,11 +56,24 @@ impl Reach {
     }
 
     /// The nodes of a target. Hosts are asked first for the grains that it tests.
-    pub(super) fn select(&self, workspace: &Workspace, hosts: &Hosts, target: &str) -> Result<Vec<Text>, Failure> {
-        let undecided = workspace.target(target)?.select(&workspace.model, &|_| None).undecided;
-        side_by_side(undecided, |name| workspace.model.render(&name).map(|node| hosts.open(&node).is_ok()));
-        let (names, problems) = workspace.select(Some(target))?;
+    pub(super) fn select(
+        &self,
+        context: &Context,
+        workspace: &Workspace,
+        hosts: &Hosts,
+        target: &str,
+    ) -> Result<Vec<Text>, Failure> {
+        let target = workspace.target(target)?;
+        let ask = |name: Text| Some((name.clone(), hosts.open(&workspace.model.render(&name).ok()?).ok()?));
+        let asked: HashMap<_, _> =
+            side_by_side(target.select(&workspace.model, &|_| None).undecided, ask).into_iter().flatten().collect();
+        let grains =
+            |name: &str| asked.get(name).map(|host| host.facts.grains.clone()).or_else(|| hosts.saved_grains(name));
+        let (names, problems) = workspace.select_by(&target, &grains)?;
         let (part, of) = self.shard.unwrap_or((1, 1));
+        if (1..part).contains(&names.len()) {
+            context.ui.say(format_args!("shard {part}/{of} is empty, as the target matches only {}", names.len()));
+        }
         Ok(problems.or_ok(names.into_iter().skip(part - 1).step_by(of).collect())?)
     }
 
@@ -72,7 +86,7 @@ impl Reach {
     ) -> Result<Visits<R>, Failure> {
         let workspace = context.workspace()?;
         let hosts = self.hosts(context, workspace)?;
-        let names = self.select(workspace, &hosts, target)?;
+        let names = self.select(context, workspace, &hosts, target)?;
         let mut mask = Mask::new(context.options.show_secrets);
         let members = Member::render_all(&workspace.model, &hosts, &names, &mut mask, &|node, mask| {
             mask.learn_node(node);

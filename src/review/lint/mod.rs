@@ -127,6 +127,7 @@ impl Findings {
         };
         let mut found = node.warnings.clone();
         found.extend(node.violations());
+        found.extend(crate::fleet::check_settings(model, &node));
         if let Some(offline) = offline {
             let applications = node.lineage.applications.iter();
             self.formulas.extend(applications.filter_map(|name| name.split('.').next()).map(str::to_owned));

@@ -81,6 +81,7 @@ struct Run {
     script: Option<Content>,
     waits: bool,
     successes: Vec<String>,
+    ignores_timeout: bool,
     background: bool,
     stateful: bool,
     hidden: bool,
@@ -113,17 +114,17 @@ fn read(args: &Args, script: Option<(Content, String)>, waits: bool) -> Parsed {
         return Err(args.wrong("template", "is not implemented; let the state file itself fill in the command"));
     }
     let stdin = args.text("stdin")?.map(|text| text.replace("\\n", "\n").into_bytes());
-    let mut successes = args.list("success_retcodes")?;
+    let successes = args.list("success_retcodes")?;
     if successes.iter().any(|status| status.parse::<u8>().is_err()) {
         return Err(args.wrong("success_retcodes", "must be numbers from 0 to 255"));
     }
-    successes.extend(args.flag("ignore_timeout", false)?.then(|| "137".to_owned()));
     Ok(Box::new(Run {
         name: args.name(),
         command: Command { text, stdin, ..command_settings(args)? },
         script: script.map(|(content, _)| content),
         waits,
         successes,
+        ignores_timeout: args.flag("ignore_timeout", false)?,
         background: args.flag("bg", false)?,
         stateful: args.flag("stateful", false)?,
         hidden: args.flag("hide_output", false)? || args.text("output_loglevel")?.as_deref() == Some("quiet"),
@@ -137,15 +138,16 @@ impl Run {
             script.insert_str(0, "export KMODEL_FILE=\"$k_tmp\"\n");
         }
         if self.background {
-            return capture(&format!("(trap '' HUP\n{script}\n) >/dev/null 2>&1 &"));
+            // The job takes over the script's file, which it has yet to open.
+            let job = format!("(trap '' HUP; (\n{script}\n); k_discard) >/dev/null 2>&1 &");
+            return format!("{} && k_tmp=''", capture(&job));
         }
-        let mut text = capture(&script) + if self.hidden && !self.stateful { " >/dev/null" } else { "" };
+        let mut text = self.command.capture(&script) + if self.hidden && !self.stateful { " >/dev/null" } else { "" };
         if !self.successes.is_empty() {
             text += &format!(" || case $k_status in {}) ;; *) (exit $k_status) ;; esac", self.successes.join("|"));
         }
-        if let Some(seconds) = self.command.timeout {
-            text +=
-                &format!(" || {{ [ $k_status != 137 ] || echo 'killed after {seconds} seconds'; (exit $k_status); }}");
+        if self.ignores_timeout && self.command.timeout.is_some() {
+            text += " || [ $k_late = 1 ] || (exit $k_status)";
         }
         text
     }

@@ -3,6 +3,8 @@
 //! A real run guesses that every action succeeds and that every guard says no. The host checks
 //! these guesses as it goes, and stops at the first that is wrong in a way that matters.
 
+use std::path::Path;
+
 use super::Run;
 use super::gate::{Gate, gate};
 use crate::host::pipeline::Then;
@@ -289,22 +291,27 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// A guard is trusted unless its state requires a change, or it names something that changes.
-    fn guard_is_doubtful(&self, unit: &Unit) -> bool {
-        let changing = |(position, _): &(usize, &Unit)| self.outcome(*position).is_some_and(|outcome| outcome.changed);
-        let mentioned = |name: &str| name.len() > 1 && unit.conditions.guard_mentions(name);
-        unit.conditions.has_guard()
-            && (self.follows_command(unit)
-                || unit.requisites.iter().any(|(_, on)| self.outcome(*on).is_some_and(|outcome| outcome.changed))
-                || self.world.shadow.touched().filter_map(|path| path.to_str()).any(mentioned)
-                || self
-                    .run
-                    .program
-                    .units
-                    .iter()
-                    .enumerate()
-                    .filter(changing)
-                    .any(|(_, other)| mentioned(&other.chunk.name)))
+    /// After a planned change, a guard is trusted only if it plainly looks at other paths.
+    fn guard_is_doubtful(&mut self, unit: &'a Unit) -> bool {
+        if !unit.conditions.has_guard() || !self.guesses.iter().any(|outcome| outcome.changed) {
+            return false;
+        }
+        let Some(mut paths) = unit.conditions.guard_paths() else { return true };
+        let mut plan = Plan::new(&mut self.world, &unit.chunk, false, false);
+        paths.extend(paths.clone().into_iter().filter_map(|path| plan.resolve(path).ok()));
+        let is_seen = |changed: &Path| paths.iter().any(|path| path.starts_with(changed) || changed.starts_with(path));
+        let is_indirect = self.follows_command(unit) || self.follows_change(unit);
+        self.world.shadow.touched().any(is_seen) || (is_indirect && !paths.is_empty())
+    }
+
+    /// Whether it requires a change, or comes after a package that is yet to be installed.
+    fn follows_change(&self, unit: &Unit) -> bool {
+        let installs = |(position, other): (usize, &Unit)| {
+            other.chunk.module == "pkg" && self.outcome(position).is_some_and(|outcome| outcome.changed)
+        };
+        let requires_change =
+            unit.requisites.iter().any(|(_, on)| self.outcome(*on).is_some_and(|outcome| outcome.changed));
+        requires_change || self.run.program.units.iter().enumerate().any(installs)
     }
 
     /// Whether a state reacts is unknown if it hangs only on causes that are unknown themselves.

@@ -35,7 +35,7 @@ struct Comment {
 fn read(args: &Args, commented: bool) -> Parsed {
     Ok(Box::new(Comment {
         path: args.name_path()?,
-        pattern: regex(args, "regex", &format!(r"^\s*(?:{})", args.required("regex")?.trim_start_matches('^')))?,
+        pattern: regex(args, "regex", &format!("^(?:{})", args.required("regex")?))?,
         sign: args.nonempty("char")?.unwrap_or("#".into()),
         commented,
         ignore_missing: args.flag("ignore_missing", false)?,
@@ -48,7 +48,11 @@ impl Comment {
         let (mut edited, mut found) = (String::new(), false);
         for line in file.split_inclusive('\n') {
             let bare = line.trim_start_matches(&self.sign);
-            let is_meant = is_match(&self.pattern, bare.trim_end_matches(['\r', '\n']))?;
+            let text = bare.trim_end_matches(['\r', '\n']);
+            let is_meant =
+                is_match(&self.pattern, text)? || (bare != line && is_match(&self.pattern, text.trim_start())?);
+            // What is uncommented keeps the space that followed the sign.
+            found |= !self.commented && is_match(&self.pattern, text.trim_start())?;
             found |= is_meant;
             match (is_meant, self.commented) {
                 (true, true) if bare == line => edited.extend([&self.sign, line]),

@@ -13,7 +13,7 @@ use crate::value::{Data, Value};
 
 pub const SOURCE: &[Parameter] = &[
     ("source", "A `salt://` path, an http or https URL, or a path on the host. Of a list, the first that exists."),
-    ("source_hash", "A URL's checksum, such as `sha256=HEX`, or the place of a file that lists it."),
+    ("source_hash", "The source's checksum, such as `sha256=HEX`, or the place of a file that lists it."),
     ("source_hash_name", "The name to look for in that list; by default the URL's last part."),
     ("skip_verify", "Whether a URL may go without `source_hash`. It is then fetched on every run."),
     ("keep_source", "Accepted; downloads are made by the controller and never kept."),
@@ -59,27 +59,49 @@ pub struct Content {
     name: Option<String>,
 }
 
+impl Hash {
+    /// `place` is that of the file which it is for.
+    fn read(args: &Args, hash: Option<String>, place: &str) -> Result<Option<Self>, Problem> {
+        let Some(hash) = hash.filter(|_| !args.flag("skip_verify", false).unwrap_or(false)) else { return Ok(None) };
+        if !hash.contains('/') {
+            let checksum = Checksum::parse(&hash).ok_or_else(|| args.wrong("source_hash", "must be like `sha256=HEX`"));
+            return checksum.map(|checksum| Some(Self::Given(checksum)));
+        }
+        let last_part = place.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        let name = args.nonempty("source_hash_name")?.unwrap_or(last_part.to_owned());
+        Ok(Some(Self::Listed(Box::new(Source::read(args, "source_hash", &hash, None)?), name)))
+    }
+
+    fn checksum(&self, plan: &mut Plan) -> Planned<Checksum> {
+        match self {
+            Self::Given(checksum) => Ok(checksum.clone()),
+            Self::Listed(list, name) => {
+                let listing = list.load(plan)?.map(|blob| text_of(plan, &blob)).transpose()?.unwrap_or_default();
+                Checksum::find(&listing, name)
+                    .ok_or_else(|| format!("`source_hash` lists no checksum for {name}").into())
+            }
+        }
+    }
+}
+
+fn has_checksum(plan: &mut Plan, blob: &Blob, checksum: &Checksum) -> Planned<bool> {
+    match (checksum.of(blob), blob.host_path()) {
+        (Ok(sum), _) => Ok(sum == checksum.hex),
+        (Err(_), Some(path)) => {
+            let answer = plan.probe(&format!("exec {}sum <{}", checksum.algorithm, quote_path(path)))?;
+            Ok(answer.stdout.starts_with(checksum.hex.as_bytes()))
+        }
+        (Err(error), None) => fail(error.to_string()),
+    }
+}
+
 impl Source {
     fn read(args: &Args, key: &str, text: &str, hash: Option<String>) -> Result<Self, Problem> {
         match text.split_once("://") {
             Some(("salt", path)) => {
                 Ok(Self::Salt(path.split('?').next().unwrap_or(path).trim_start_matches('/').to_owned()))
             }
-            Some(("http" | "https", path)) => {
-                let last_part =
-                    || path.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default().to_owned();
-                let name = args.nonempty("source_hash_name")?.unwrap_or_else(last_part);
-                let hash = match hash.filter(|_| !args.flag("skip_verify", false).unwrap_or(false)) {
-                    Some(hash) if hash.contains('/') => {
-                        Some(Hash::Listed(Box::new(Self::read(args, "source_hash", &hash, None)?), name))
-                    }
-                    Some(hash) => Some(Hash::Given(
-                        Checksum::parse(&hash).ok_or_else(|| args.wrong("source_hash", "must be like `sha256=HEX`"))?,
-                    )),
-                    None => None,
-                };
-                Ok(Self::Url(text.to_owned(), hash))
-            }
+            Some(("http" | "https", _)) => Ok(Self::Url(text.to_owned(), Hash::read(args, hash, text)?)),
             Some(("file", path)) => args.absolute(key, path).map(Self::Host),
             Some((scheme, _)) => Err(args.wrong(key, &format!("uses {scheme}://, which kmodel does not implement"))),
             None => args.absolute(key, text).map(Self::Host),
@@ -87,16 +109,7 @@ impl Source {
     }
 
     fn checksum(&self, plan: &mut Plan) -> Planned<Option<Checksum>> {
-        match self {
-            Self::Url(_, Some(Hash::Given(checksum))) => Ok(Some(checksum.clone())),
-            Self::Url(_, Some(Hash::Listed(list, name))) => {
-                let listing = list.load(plan)?.map(|blob| text_of(plan, &blob)).transpose()?.unwrap_or_default();
-                Checksum::find(&listing, name)
-                    .map(Some)
-                    .ok_or_else(|| format!("`source_hash` lists no checksum for {name}").into())
-            }
-            _ => Ok(None),
-        }
+        if let Self::Url(_, Some(hash)) = self { hash.checksum(plan).map(Some) } else { Ok(None) }
     }
 
     fn load(&self, plan: &mut Plan) -> Planned<Option<Blob>> {
@@ -223,6 +236,24 @@ impl Content {
     }
 
     pub fn load(&self, plan: &mut Plan) -> Planned<Blob> {
+        let blob = self.load_unchecked(plan)?;
+        // A download has been checked already.
+        let place = match (self.sources(), self.template) {
+            ([Source::Salt(path)], None) => path.clone(),
+            ([Source::Host(path)], None) => path.display().to_string(),
+            _ => return Ok(blob),
+        };
+        let args = Args { chunk: plan.chunk() };
+        let Some(hash) = Hash::read(&args, args.nonempty("source_hash")?, &place)? else { return Ok(blob) };
+        let checksum = hash.checksum(plan)?;
+        if has_checksum(plan, &blob, &checksum)? {
+            Ok(blob)
+        } else {
+            fail(format!("{place} does not match `source_hash`"))
+        }
+    }
+
+    fn load_unchecked(&self, plan: &mut Plan) -> Planned<Blob> {
         if let Some(blob) = self.on_controller(plan.site(), plan.chunk(), |template| plan.render(template).map(Some))? {
             return Ok(blob);
         }
@@ -271,11 +302,7 @@ impl Content {
     pub fn is_at(&self, plan: &mut Plan, path: &Path) -> Planned<bool> {
         let Some(checksum) = self.checksum(plan)? else { return Ok(false) };
         let Some(current) = plan.blob(path)? else { return Ok(false) };
-        if let Ok(sum) = checksum.of(&current) {
-            return Ok(sum == checksum.hex);
-        }
-        let answer = plan.probe(&format!("exec {}sum <{}", checksum.algorithm, quote_path(path)))?;
-        Ok(answer.stdout.starts_with(checksum.hex.as_bytes()))
+        has_checksum(plan, &current, &checksum)
     }
 }
 
@@ -302,6 +329,11 @@ fn inline(args: &Args, key: &str, site: &Site) -> Result<Vec<u8>, Problem> {
     }
     let mut text = String::new();
     for part in values.iter().flat_map(Value::one_or_many) {
+        if part.is_container() {
+            return Err(args
+                .wrong(key, &format!("must be text or a list of lines, but holds {}", part.kind()))
+                .help("file.serialize writes data"));
+        }
         text.extend(part.to_text().lines().flat_map(|line| [line, "\n"]));
     }
     if text.is_empty() && !args.flag("allow_empty", true)? {

@@ -81,23 +81,27 @@ pub(super) fn clean(plan: &mut Plan, folder: &Path, excluded: &Patterns) -> Plan
     if plan.resolve(folder)?.parent().is_none() {
         return fail(format!("refusing to clean {}, which is the root directory", folder.display()));
     }
-    let mut kept = BTreeSet::new();
+    let (real, found) = (plan.resolve(folder)?, plan.descendants(folder)?);
+    let names: BTreeSet<_> = found.iter().filter_map(|(path, _)| path.file_name()).collect();
+    // Each managed path, and whether what is under it stays too.
+    let mut managed = Vec::new();
     for unit in plan.program().units.iter().filter(|unit| unit.chunk.module != "cmd" && unit.chunk.function != "absent")
     {
         let path = Path::new(&*unit.chunk.name);
-        if unit.chunk.function == "recurse" && folder.starts_with(path) {
-            kept.extend(
-                unit.state
-                    .paths(plan.site())?
-                    .into_iter()
-                    .filter(|path| path != folder && path.starts_with(folder))
-                    .map(|path| (path, false)),
-            );
-        } else if path.starts_with(folder) && path != folder {
-            kept.insert((path.to_owned(), true));
+        if unit.chunk.function == "recurse" && path.is_absolute() && real.starts_with(plan.resolve(path)?) {
+            managed.extend(unit.state.paths(plan.site())?.into_iter().map(|path| (path, false)));
+        } else if path.is_absolute() {
+            managed.push((path.to_owned(), true));
         }
     }
-    let found = plan.descendants(folder)?;
+    let mut kept = BTreeSet::new();
+    // A state may reach the folder through a link, as /lib leads to /usr/lib.
+    for (path, whole) in managed.into_iter().filter(|(path, _)| path.iter().any(|name| names.contains(name))) {
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { continue };
+        let resolved = plan.resolve(parent)?.join(name);
+        let inside = [resolved.strip_prefix(&real), path.strip_prefix(folder)].into_iter().flatten();
+        kept.extend(inside.filter(|rest| !rest.as_os_str().is_empty()).map(|rest| (folder.join(rest), whole)));
+    }
     let relative = |path: &'_ Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
     kept.extend(
         found.iter().filter(|(path, _)| excluded.matches(&relative(path))).map(|(path, _)| (path.clone(), true)),

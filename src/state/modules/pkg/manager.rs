@@ -126,7 +126,7 @@ impl Manager {
             (options.only_upgrade, " --only-upgrade"),
             (options.override_holds, " --allow-change-held-packages"),
         ];
-        let mut words = String::from("install --allow-downgrades");
+        let mut words = String::from("install -o APT::Cmd::Pattern-Only=true --allow-downgrades");
         words.extend(flags.into_iter().filter_map(|(wanted, flag)| wanted.then_some(flag)));
         words.extend(options.repository.as_ref().map(|release| format!(" -t {}", quote(release))));
         format!("{words} -- {}", quote_all(requests))
@@ -142,8 +142,10 @@ impl Manager {
                 words.extend(repository.map(|repository| format!(" --disablerepo='*' --enablerepo={repository}")));
                 words.extend(options.unverified.then_some(" --nogpgcheck"));
                 words.extend(options.no_recommends.then_some(" --setopt=install_weak_deps=False"));
-                let verb = if options.only_upgrade { "upgrade" } else { "install --best" };
-                format!("{words} {verb} -- {names}")
+                words.extend((program == "dnf").then_some(" --best"));
+                let verb = if options.only_upgrade { "upgrade" } else { "install" };
+                // dnf 5 refuses `--`, and no name starts with a dash.
+                format!("{words} {verb} {names}")
             }
             Self::Apk => {
                 let mut words = String::from("apk add --upgrade");
@@ -170,7 +172,7 @@ impl Manager {
         let names = quote_all(names);
         capture(&match self {
             Self::Apt => format!("{APT} {} -- {names}", if purge { "purge" } else { "remove" }),
-            Self::Dnf(program) => format!("{program} -y remove -- {names}"),
+            Self::Dnf(program) => format!("{program} -y remove {names}"),
             Self::Apk => format!("apk del {}-- {names}", if purge { "--purge " } else { "" }),
         })
     }

@@ -70,6 +70,10 @@ fn wanted(args: &Args) -> Result<Vec<Wanted>, Problem> {
     let one = |key, name: String, version: Option<&Value>| {
         let version =
             version.filter(|version| !version.is_null()).map(|version| args.scalar("version", version)).transpose()?;
+        // To apt, a final dash means removal. It is what an empty variable leaves of `name-{{ x }}`.
+        if name.ends_with('-') || version.as_ref().is_some_and(|version| version.ends_with('-')) {
+            return Err(args.wrong(key, &format!("names `{name}`, whose name or version ends in a dash")));
+        }
         Ok(Wanted { name: args.word(key, name)?, version: version.filter(|version| !version.is_empty()) })
     };
     match args.value("pkgs") {
