@@ -1,17 +1,20 @@
 //! Named checks across fields, and across the nodes that share a contract.
 
 use indexmap::IndexMap;
+use sha2::Digest;
 
 use super::walk::joined;
 use super::{AddressRange, RULE};
 use crate::model::Node;
 use crate::model::settings::unknown_key;
 use crate::problem::{Problem, nearest};
+use crate::secret::sealed;
 use crate::target::{Candidate, Target};
-use crate::value::{Key, Value};
+use crate::value::{Key, Value, json};
 
-const KINDS: [&str; 7] = ["disjoint", "within", "unique", "equal", "ascending", "size", "count"];
-const OPTIONS: [&str; 3] = ["across", "per", "description"];
+const KINDS: [&str; 9] =
+    ["disjoint", "within", "outside", "unique", "equal", "ascending", "size", "count", "unchanged"];
+const OPTIONS: [&str; 4] = ["across", "per", "description", "warning"];
 
 #[derive(Debug)]
 pub struct Check {
@@ -56,12 +59,14 @@ impl Check {
             return Err(wrong(&format!("exactly one of {}", KINDS.join(", "))));
         };
         let (first, second): (&[&str], &[&str]) = match kind.as_str() {
-            "within" => (&["addresses"], &["ranges"]),
+            "within" | "outside" => (&["addresses"], &["ranges"]),
             "size" => (&["ranges"], &["equals", "at_least", "at_most"]),
             "count" => (&["items", "nodes"], &["equals", "at_least", "at_most"]),
+            "unchanged" => (&["values"], &["checksum"]),
             _ => (&[], &[]),
         };
-        known(operands, &[first, second].concat())?;
+        let optional: &[&str] = if kind.as_str() == "count" { &["times", "unless"] } else { &[] };
+        known(operands, &[first, second, optional].concat())?;
         if let Some(lacking) = [first, second]
             .into_iter()
             .find(|keys| !keys.is_empty() && keys.iter().all(|key| operands.get(key).is_none()))
@@ -114,7 +119,9 @@ impl Check {
     pub fn on(&self, scopes: &[Scope<'_>]) -> Vec<Problem> {
         let operands = &self.written.as_map().expect("it was read as a map")[&self.kind];
         let fault = |items: &[&Item<'_>], what: String| {
-            let problem = Problem::new(format!("{what} (check `{}`)", self.name)).rule(RULE);
+            let only_warns = self.written.get("warning").is_some_and(Value::is_truthy);
+            let message = format!("{what} (check `{}`)", self.name);
+            let problem = if only_warns { Problem::warning(message) } else { Problem::new(message) }.rule(RULE);
             let problem = items.iter().fold(problem, |problem, item| {
                 problem.at(item.value.span(), format!("`{}`", item.key)).on_node(item.node)
             });
@@ -148,6 +155,16 @@ impl Check {
                     ranges(&inner).into_iter().filter(|(range, _)| !outer.iter().any(|(outer, _)| outer.holds(range)));
                 outside.filter_map(|(_, item)| Some(pair(item, "is outside", outer.first()?.1))).collect()
             }
+            "outside" => {
+                let (own, others) = (find(scopes, operands.get("addresses")), find(scopes, operands.get("ranges")));
+                let others = ranges(&others);
+                let overlap = |(range, item): (AddressRange, &Item<'_>)| {
+                    let other =
+                        others.iter().find(|(other, _)| other.first <= range.last && range.first <= other.last)?;
+                    Some(pair(item, "overlaps", other.1))
+                };
+                ranges(&own).into_iter().filter_map(overlap).collect()
+            }
             "unique" => {
                 let mut seen: IndexMap<String, &Item<'_>> = IndexMap::new();
                 items
@@ -161,6 +178,11 @@ impl Check {
                 .take(1)
                 .map(|item| pair(item, "differs from", &items[0]))
                 .collect(),
+            "unchanged" => {
+                let is_same = operands.get("checksum").map(Value::to_text)
+                    == Some(checksum(scopes, operands.get("values")).into());
+                Vec::from_iter((!is_same).then(|| fault(&[], "values have changed".to_owned())))
+            }
             "ascending" => {
                 let numbers = |item: &Item<'_>| {
                     item.value.to_text().split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect::<Vec<u64>>()
@@ -208,9 +230,34 @@ impl Check {
                 let size = ranges(items).iter().fold(0, |size: u128, (range, _)| size.saturating_add(range.size()));
                 (size, format!("addresses in `{}`", paths.join("`, `")))
             }
-            _ => (items.len() as u128, format!("of `{}`", paths.join("`, `"))),
+            _ => {
+                let [times, unless] = ["times", "unless"].map(|option| operands.get(option).map(Value::to_text));
+                let weight = |item: &Item<'_>| match (&times, &unless) {
+                    (_, Some(key)) if item.value.lookup(key).is_some_and(Value::is_truthy) => 0,
+                    (Some(key), _) => item.value.lookup(key).and_then(Value::as_int).unwrap_or(0).max(0) as u128,
+                    _ => 1,
+                };
+                let what = times.iter().map(|key| format!("`{key}` "));
+                let without = unless.iter().map(|key| format!(" without `{key}`"));
+                let what = what.chain([format!("of `{}`", paths.join("`, `"))]).chain(without);
+                (items.iter().map(weight).sum(), what.collect())
+            }
         }
     }
+}
+
+impl Node {
+    /// What the check `unchanged` expects of these paths.
+    pub fn checksum(&self, paths: &Value) -> String {
+        checksum(&[Scope { node: self, key: String::new(), value: &self.parameters }], Some(paths))
+    }
+}
+
+/// Secrets are left out, as encrypting anew changes their text.
+fn checksum(scopes: &[Scope<'_>], paths: Option<&Value>) -> String {
+    let values = Value::map(find(scopes, paths).into_iter().map(|item| (item.key, item.value.clone())));
+    let values = values.map_scalars(&mut |_, scalar| scalar.as_str().is_some_and(sealed::is_in).then_some(Value::NULL));
+    hex::encode(&sha2::Sha256::digest(json::compact(&values))[..8])
 }
 
 /// Values that are no addresses are left to `format`.

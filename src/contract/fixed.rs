@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use sha2::Digest;
 
-use super::RULE;
+use super::{BLANK_IS_UNSET, RULE, is_blank};
 use crate::model::Node;
 use crate::model::settings::unknown_key;
 use crate::problem::{Problem, Problems};
@@ -19,8 +19,11 @@ pub(super) fn check_keyword(value: &Value) -> Result<(), Problem> {
         change.as_map().ok_or_else(|| {
             change.expected("`immutable`", "true, or an allowed change such as `{from: false, to: true}`")
         })?;
-        if let Some((key, _)) = change.entries().find(|(key, _)| !matches!(key.as_str(), "from" | "to")) {
-            return Err(unknown_key(key, &["from", "to"]));
+        if let Some((key, _)) = change.entries().find(|(key, _)| !matches!(key.as_str(), "from" | "to" | "items")) {
+            return Err(unknown_key(key, &["from", "to", "items"]));
+        }
+        if let Some(items) = change.get("items").filter(|items| !matches!(items.as_str(), Some("added" | "removed"))) {
+            return Err(items.expected("`items`", "`added` or `removed`"));
         }
     }
     Ok(())
@@ -47,7 +50,13 @@ impl Fixed {
         for contract in node.lineage.contracts() {
             contract.walk(&node.parameters, &mut |place| {
                 let Some(keyword) = place.rule.keyword("immutable") else { return };
-                let value = place.value.cloned().unwrap_or_default();
+                let is_unset = |value: &Value| contract.root.keyword(BLANK_IS_UNSET).is_some() && is_blank(value);
+                let mut value = place.value.filter(|value| !is_unset(value)).cloned().unwrap_or_default();
+                let is_about_items = keyword.one_or_many().iter().all(|change| change.get("items").is_some());
+                if let Some(identity) = place.rule.keyword("identity").filter(|_| is_about_items) {
+                    value =
+                        Value::list(value.one_or_many().iter().map(|item| item.lookup(&identity.to_text()).cloned()));
+                }
                 let mask = mask.get_or_insert_with(|| Mask::of_node(node, false));
                 let is_secret =
                     was_encrypted(place.key) || mask.value(&place.key.split(':').collect::<Vec<_>>(), &value) != value;
@@ -94,8 +103,15 @@ impl Fixed {
             if same(old, new) || allowed.iter().any(|allowed| allowed == key.as_str()) {
                 return None;
             }
+            let keeps = |few: &Value, all: &Value| {
+                few.one_or_many().iter().all(|item| all.one_or_many().iter().any(|kept| same(item, kept)))
+            };
             let permits = |change: &Value| {
                 change.as_map().is_some()
+                    && change.get("items").is_none_or(|items| match items.as_str() {
+                        Some("added") => keeps(old, new),
+                        _ => keeps(new, old),
+                    })
                     && [("from", old), ("to", new)]
                         .iter()
                         .all(|(end, value)| change.get(end).is_none_or(|it| same(it, value)))

@@ -2,6 +2,7 @@
 
 mod across;
 mod address;
+mod blank;
 mod check;
 mod defaults;
 pub mod fixed;
@@ -14,12 +15,15 @@ use std::sync::OnceLock;
 
 pub use self::across::check_nodes;
 pub use self::address::AddressRange;
+pub use self::blank::is_blank;
 use self::rule::Rule;
 use crate::model::Node;
 use crate::problem::{Problem, Problems};
 use crate::value::Value;
 
 const RULE: &str = "contract";
+const BLANK_IS_UNSET: &str = "blankIsUnset";
+const UNKNOWN_KEYS_WARN: &str = "unknownKeysWarn";
 
 #[derive(Debug)]
 pub struct Contract {

@@ -3,13 +3,15 @@
 use std::sync::OnceLock;
 
 use super::check::Check;
+use super::{BLANK_IS_UNSET, UNKNOWN_KEYS_WARN};
 use crate::problem::Problem;
 use crate::value::{Key, Value};
 
 /// How many rules `$ref`s may expand to.
 const MAX_RULES: usize = 100_000;
 
-const OWN: [&str; 6] = ["immutable", "replacement", "secret", "checks", "identity", "message"];
+const OWN: [&str; 8] =
+    ["immutable", "replacement", "secret", "checks", "identity", "message", BLANK_IS_UNSET, UNKNOWN_KEYS_WARN];
 /// Standard keywords whose value is no schema.
 const PLAIN: &str = "$schema $comment $ref type enum const required dependentRequired default examples title description deprecated \
     readOnly writeOnly format pattern minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems \
@@ -41,6 +43,7 @@ pub struct Rule {
 pub struct Condition {
     /// With the contract's `$defs`.
     pub test: Value,
+    pub blank_is_unset: bool,
     pub validator: OnceLock<Option<jsonschema::Validator>>,
     pub branches: [Option<Rule>; 2],
 }
@@ -125,8 +128,13 @@ impl<'s> Reader<'s> {
                 .for_each(|test| test.extend(self.root.get("$defs").map(|defs| ("$defs".into(), defs.clone()))));
             let [then, otherwise] =
                 ["then", "else"].map(|name| written.get(name).map(|branch| self.rule(branch)).transpose());
-            rule.condition =
-                Some(Box::new(Condition { test, validator: OnceLock::new(), branches: [then?, otherwise?] }));
+            let blank_is_unset = self.root.get(BLANK_IS_UNSET).is_some_and(Value::is_truthy);
+            rule.condition = Some(Box::new(Condition {
+                test,
+                blank_is_unset,
+                validator: OnceLock::new(),
+                branches: [then?, otherwise?],
+            }));
         }
         rule.checks.iter().try_for_each(|check| {
             check.refuse_slips(&rule.properties.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())

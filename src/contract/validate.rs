@@ -7,8 +7,8 @@ use jsonschema::paths::Location;
 use jsonschema::{ValidationError, Validator};
 
 use super::walk::joined;
-use super::{AddressRange, Contract, RULE};
-use crate::problem::Problem;
+use super::{AddressRange, BLANK_IS_UNSET, Contract, RULE, UNKNOWN_KEYS_WARN};
+use crate::problem::{Problem, Severity};
 use crate::secret::sealed;
 use crate::source::Span;
 use crate::value::{Key, Value};
@@ -52,6 +52,8 @@ fn follow<'v>(root: &'v Value, pointer: &Location) -> Vec<Step<'v>> {
 
 impl Contract {
     pub(super) fn validate(&self, parameters: &Value, json: &serde_json::Value) -> Vec<Problem> {
+        let without_blanks = self.root.keyword(BLANK_IS_UNSET).map(|_| super::blank::without_blanks(parameters));
+        let json = without_blanks.as_ref().unwrap_or(json);
         match self.validator.get_or_init(|| build(&self.root.written)) {
             Ok(validator) if validator.is_valid(json) => Vec::new(),
             Ok(validator) => validator.iter_errors(json).flat_map(|error| self.describe(parameters, &error)).collect(),
@@ -75,7 +77,8 @@ impl Contract {
             .rev()
             .map(|step| step.value)
             .take_while(|it| it.get("properties").is_none() || std::ptr::eq(*it, schema));
-        let message = message.filter_map(|schema| schema.get("message")?.as_str()).next();
+        let branches = rules.iter().rev().filter(|step| matches!(step.name.as_str(), "then" | "else"));
+        let message = message.chain(branches.map(|step| step.value)).find_map(|schema| schema.get("message")?.as_str());
         let at = |problem: Problem, span: Span, label: &str| {
             let problem =
                 problem.rule(RULE).at(span, label).at(rules.last().map_or(Span::NONE, |step| step.span), "the rule");
@@ -87,7 +90,11 @@ impl Contract {
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
                 let unknown = |(name, _): (&Key, _)| {
                     let problem = Problem::new(format!("`{}` is not a known key", joined(&key, name)));
-                    at(problem.suggest(name, known()), name.span(), "set here")
+                    let mut problem = at(problem.suggest(name, known()), name.span(), "set here");
+                    if problem.help.is_none() && self.root.keyword(UNKNOWN_KEYS_WARN).is_some() {
+                        problem.severity = Severity::Warning;
+                    }
+                    problem
                 };
                 return value
                     .entries()
@@ -99,6 +106,9 @@ impl Contract {
                 let name = property.as_str().unwrap_or_default();
                 let strays = value.entries().map(|(key, _)| key).filter(|key| known().all(|known| known != *key));
                 let problem = Problem::new(format!("`{}` is required", joined(&key, name)));
+                if let Some(blank) = value.as_map().and_then(|map| map.get_key_value(name)) {
+                    return vec![at(problem, blank.0.span(), "left blank")];
+                }
                 return vec![match crate::problem::nearest(name, strays) {
                     Some(near) => at(problem.help(format!("did you mean `{name}`?")), near.span(), "this is near it"),
                     None => at(problem, set_at, "missing from this"),

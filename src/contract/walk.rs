@@ -62,7 +62,8 @@ impl Condition {
     /// The rule of `then` or `else`. A test that is no valid schema is reported when the whole is validated.
     pub fn branch(&self, value: &Value) -> Option<&Rule> {
         let validator = self.validator.get_or_init(|| super::validate::build(&self.test).ok()).as_ref()?;
-        self.branches[usize::from(!validator.is_valid(&value.into()))].as_ref()
+        let json = if self.blank_is_unset { super::blank::without_blanks(value) } else { value.into() };
+        self.branches[usize::from(!validator.is_valid(&json))].as_ref()
     }
 }
 
