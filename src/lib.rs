@@ -9,6 +9,7 @@ pub mod fleet;
 pub mod generate;
 pub mod glob;
 pub mod host;
+pub mod import;
 pub mod memo;
 pub mod model;
 pub mod parallel;

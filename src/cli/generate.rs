@@ -7,7 +7,7 @@ use crate::problem::{Problem, Problems};
 use crate::save;
 use crate::value::Text;
 
-/// Write nodes/_generated from the `reclass:storage:node` entries of nodes
+/// Write nodes/_generated from the `reclass:storage:node` entries of nodes, and from imported definitions
 #[derive(clap::Args, Debug)]
 #[command(after_help = "Examples:\n  kmodel generate\n  kmodel generate -t 'cfg01*' --check")]
 pub struct Args {

@@ -9,6 +9,7 @@ mod fleet;
 mod format;
 mod generate;
 mod graph;
+mod import;
 mod init;
 mod inventory;
 mod lint;
@@ -64,6 +65,7 @@ enum Command {
     #[command(subcommand)]
     Pki(pki::Command),
     Init(init::Args),
+    Import(import::Args),
     Generate(generate::Args),
     Docs(docs::Args),
     Reclass(adapter::reclass::Args),
@@ -96,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Secret(command) => secret::run(&context, command),
         Command::Pki(command) => pki::run(&context, command),
         Command::Init(args) => init::run(&context, args),
+        Command::Import(args) => import::run(&context, args),
         Command::Generate(args) => generate::run(&context, args),
         Command::Docs(args) => docs::run(&context, args),
         Command::Packaging(command) => packaging::run(&context, command),

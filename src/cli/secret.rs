@@ -100,13 +100,14 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
     Ok(Status::Success)
 }
 
+pub(super) fn mention_identity(ui: &super::Ui, path: &Path) {
+    ui.say(format_args!("your identity is {}; keep a copy, as secrets cannot be opened without it", path.display()));
+}
+
 fn init(context: &Context) -> Result<(), Problems> {
     let workspace = context.workspace()?;
     let (identity, public) = context.keyring.own_identity()?;
-    context.ui.say(format_args!(
-        "your identity is {}; keep a copy, as secrets cannot be opened without it",
-        identity.display()
-    ));
+    mention_identity(&context.ui, &identity);
     let settings = &workspace.model.settings;
     if Recipients::listed(settings)?.iter().any(|listed| listed.to_text().starts_with(&public)) {
         return Ok(());

@@ -1,4 +1,4 @@
-//! Node files from Mirantis's `reclass:storage:node` entries.
+//! Node files from Mirantis's `reclass:storage:node` entries, and the files that follow from imported definitions.
 
 mod entries;
 
@@ -12,7 +12,7 @@ use crate::tree::join;
 use crate::value::{Text, Value};
 use crate::yaml::{self, Dialect, emit};
 
-const FOLDER: &str = "_generated";
+pub const FOLDER: &str = "_generated";
 /// Starts the first line of a generated file. The node that it came from and a checksum of the rest follow.
 const MARK: &str = "# kmodel generate, format 1: ";
 
@@ -37,6 +37,11 @@ fn checksum(body: &str) -> String {
     hex::encode(&sha2::Sha256::digest(body.replace("\r\n", "\n").trim_end())[..8])
 }
 
+pub fn file_text(origin: &str, file: &Value) -> String {
+    let body = emit::document(file);
+    format!("{MARK}from {origin}, {}\n{body}", checksum(&body))
+}
+
 /// The node that a file was generated from, if kmodel wrote it and nobody has edited it.
 fn origin(text: &str) -> Option<&str> {
     let (first, body) = text.strip_prefix(MARK)?.split_once('\n')?;
@@ -45,28 +50,33 @@ fn origin(text: &str) -> Option<&str> {
 }
 
 /// What brings the generated files in line with the entries of `sources`, and removes those of nodes that are gone.
-pub fn plan(model: &Model, sources: &[Node]) -> Result<Plan, Problem> {
+pub fn plan(model: &Model, sources: &[Node]) -> Result<Plan, Problems> {
     let (folder, mut plan) = (join(&model.settings.nodes_folder, FOLDER), Plan::default());
-    let mut wanted: BTreeMap<String, (&Text, Value)> = BTreeMap::new();
+    let mut files = crate::import::generated_files(model)?;
     for source in sources {
-        for (name, file) in entries::nodes(&source.parameters).map_err(|problem| problem.on_node(&source.name))? {
-            let path = format!("{folder}/{name}.yml");
-            // A node that has a file of its own, as the Salt master often does, keeps it.
-            if model.node_paths(&name).iter().any(|own| *own != path) {
-                continue;
-            }
-            let (first, known) = wanted.entry(path).or_insert_with(|| (&source.name, file.clone()));
-            if *known != file {
-                let problem =
-                    Problem::new(format!("{first} and {} both generate {name}, in different ways", source.name));
-                plan.problems.push(
-                    problem.at(file.span(), "here").at(known.span(), "and here").help("choose one with --target"),
-                );
-            }
+        let nodes = entries::nodes(&source.parameters).map_err(|problem| problem.on_node(&source.name))?;
+        files.extend(nodes.into_iter().map(|(name, file)| (source.name.clone(), format!("{folder}/{name}.yml"), file)));
+    }
+    let mut wanted: BTreeMap<String, (Text, Value)> = BTreeMap::new();
+    for (source, path, file) in files {
+        let name = path.strip_prefix(&format!("{folder}/")).and_then(|it| it.strip_suffix(".yml")).unwrap_or(&path);
+        // A node that has a file of its own, as the Salt master often does, keeps it.
+        if model.node_paths(name).iter().any(|own| *own != path) {
+            continue;
+        }
+        let (first, known) = wanted.entry(path.clone()).or_insert_with(|| (source.clone(), file.clone()));
+        if *known != file {
+            let problem = Problem::new(format!("{first} and {source} both generate {name}, in different ways"));
+            plan.problems
+                .push(problem.at(file.span(), "here").at(known.span(), "and here").help("choose one with --target"));
         }
     }
-    let existing =
-        model.tree.kind(&folder).map(|_| model.tree.walk(&folder, &|_| true)).transpose()?.unwrap_or_default();
+    let mut existing = Vec::new();
+    for (folder, is_flat) in [(folder, true), (join(&model.settings.classes_folder, FOLDER), false)] {
+        existing.extend(
+            model.tree.kind(&folder).map(|_| model.tree.walk(&folder, &|_| is_flat)).transpose()?.unwrap_or_default(),
+        );
+    }
     for path in existing.into_iter().filter(|path| path.ends_with(".yml")) {
         let source = model.tree.source(&path)?;
         let is_current = |file: &Value| yaml::load(source, Dialect::Model).is_ok_and(|old| old.value == *file);
@@ -83,8 +93,7 @@ pub fn plan(model: &Model, sources: &[Node]) -> Result<Plan, Problem> {
         }
     }
     for (path, (source, file)) in wanted {
-        let body = emit::document(&file);
-        plan.steps.insert(path, Step::Write(format!("{MARK}from {source}, {}\n{body}", checksum(&body))));
+        plan.steps.insert(path, Step::Write(file_text(&source, &file)));
     }
     Ok(plan)
 }

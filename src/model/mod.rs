@@ -32,7 +32,7 @@ pub use self::node::Node;
 pub use self::resolve::{Effect, Followed, Resolver, Trace, TracedLayer};
 pub use self::settings::Settings;
 use crate::memo::Memo;
-use crate::problem::{Problem, nearest};
+use crate::problem::{Problem, Problems, nearest};
 use crate::source::Span;
 use crate::tree::Tree;
 use crate::value::Text;
@@ -157,6 +157,13 @@ impl Model {
     pub fn lineage(&self, name: &str) -> Result<Lineage, Problem> {
         let node = self.node_file(name).ok_or_else(|| self.no_such_node(name))?;
         lineage::walk(self, node).map_err(|problem| problem.on_node(name))
+    }
+
+    /// Renders the class file at `path` as if it were a node.
+    pub fn render_class(&self, name: &str, path: &str) -> Result<Node, Problems> {
+        let (own, exports) = (OnceLock::new(), OnceLock::new());
+        let node = NodeFile { name: name.into(), stem: name.to_owned(), paths: vec![path.to_owned()], own, exports };
+        self.render_lineage(lineage::walk(self, &node)?)
     }
 
     /// The name and path of every class in the classes folder.

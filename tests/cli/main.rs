@@ -6,6 +6,7 @@ mod diff;
 mod docs;
 mod fuzzed;
 mod generate;
+mod import;
 mod merging;
 mod pki;
 mod render;

@@ -1,0 +1,9 @@
+cluster_name = "gale"
+zone = "europe-west1-b"
+dns_zone = "example.com"
+dns_zone_name = "example"
+ssh_authorized_key = "ssh-ed25519 AAAA"
+os_image = "stable"
+asset_dir = "assets"
+worker_count = 2
+service_cidr = "10.7.4.0/22"
