@@ -114,6 +114,12 @@ impl Contract {
                     None => at(problem, set_at, "missing from this"),
                 }];
             }
+            Kind::PropertyNames { error } => {
+                let name = error.instance().as_str().unwrap_or_default();
+                let written = value.as_map().and_then(|map| map.get_key_value(name));
+                let problem = Problem::new(format!("`{name}` is not allowed as a key of {subject}"));
+                return vec![at(problem, written.map_or(set_at, |(name, _)| name.span()), "set here")];
+            }
             Kind::FalseSchema => Problem::new(format!("{subject} must not be set")),
             Kind::Not { .. } | Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } | Kind::OneOfMultipleValid { .. } => {
                 Problem::new(format!("{subject} breaks the rule `{}`", error.kind().keyword()))

@@ -187,3 +187,19 @@ fn reclass_still_reads_a_class_with_a_schema() {
     let info = Run::of(reclass.args(["-c", script, "-b", ".", "-n", "n1", "-o", "json"]), "").exits(0).json();
     assert_eq!(info["parameters"]["net"]["pods"], "10.0.0.0/16");
 }
+
+#[test]
+fn blanks_can_count_as_unset_and_far_unknown_keys_only_warn() {
+    let schema = "schema: {blankIsUnset: true, unknownKeysWarn: true, properties: {web: {additionalProperties: false,
+        required: [name], properties: {name: {}, range: {format: cidr}}}}}";
+    for (web, status, words) in [
+        ("{name: a, range: ''}", 0, ""),
+        ("{name: '', range: 10.0.0.0/8}", 1, "`web:name` is required"),
+        ("{name: a, rnage: b}", 1, "did you mean `range`?"),
+        ("{name: a, colour: b}", 0, "`web:colour` is not a known key"),
+    ] {
+        let sandbox = Sandbox::new(&[("nodes/a.yml", &format!("{schema}\nparameters: {{web: {web}}}"))]);
+        let run = sandbox.run("lint").exits(status);
+        assert_mentions(&(run.stdout + &run.stderr), &[words]);
+    }
+}

@@ -174,9 +174,9 @@ fn values_are_checked() {
         nodePools.0.gkeOnPremVersion = 1.32.0-gke.1 => not-ahead-of-the-cluster
         nodePools.0.osImageType = debian => must be one of
         nodePools.0.osImageType = windows => osImage` is required
-        nodePools.0.labels = {kubernetes.io/role: a} => breaks
-        nodePools.0.labels = {node.k8s.io/role: a} => breaks
-        nodePools.0.labels = {googleapis.com/role: a} => breaks
+        nodePools.0.labels = {kubernetes.io/role: a} => /role` is not allowed as a key
+        nodePools.0.labels = {node.k8s.io/role: a} => /role` is not allowed as a key
+        nodePools.0.labels = {googleapis.com/role: a} => /role` is not allowed as a key
         nodePools.0.labels = {notk8s.io/role: a} => ok
         nodePools.1.taints.0.effect = Never => must be one of
         nodePools.1.vsphere.hostgroups = [a, b] => more than 1 item
@@ -332,8 +332,9 @@ fn immutable_fields_cannot_change() {
     }
     let model = Model::open(sandbox.path("")).unwrap();
     for (index, (_, change, words)) in cases.iter().enumerate() {
-        let [old, new] = ["old", "new"].map(|side| Fixed::of(&model.render(&format!("{side}{index}")).unwrap()));
-        let refused = new.forbidden_changes(&old.record(), "before", &[]).to_string();
+        let [old, new] = ["old", "new"].map(|side| model.render(&format!("{side}{index}")).unwrap());
+        let refused =
+            Fixed::of(&new).forbidden_changes(&new.parameters, &Fixed::of(&old).record(), "before", &[]).to_string();
         assert!(if *words == "ok" { refused.is_empty() } else { refused.contains(words) }, "{change}: {refused}");
     }
 }

@@ -89,7 +89,7 @@ fn choices_formats_and_rules_across_fields_hold() {
         worker.nodes.1.ip = 192.0.2.4 => four has the same `ip` as three
         worker.nodes.1.internalip = 10.0.0.1 => own-address
         worker.nodes.1.internalip = 172.16.0.9 => overlaps
-        worker.nodes.1.labels = {a b: c} => does not match
+        worker.nodes.1.labels = {a b: c} => `a b` is not allowed as a key
         master.nodes.0.ip = 192.0.2.9 => `ip` of one differs between its roles etcd and master
         storage.nodes.0.kubelet.option_overrides.v = 5 => differs between its roles worker and storage
         storage.nodes.0.kubelet.option_overrides.v = 4 => ok

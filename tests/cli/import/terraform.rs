@@ -114,7 +114,7 @@ fn types_and_validations_are_checked() {
         pair = ["a", "b"] => pair:1` is not of type
         note = var.size => b.tfvars:1: this value is not a constant
         note = "${size}" => b.tfvars:1: this value is not a constant
-        note = { a = 1, a = 2 } => `a` is written twice
+        note = { a = 1, "a" = 2 } => `a` is written twice
         note = [1, => invalid HCL
         "#,
     );
