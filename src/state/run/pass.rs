@@ -14,6 +14,8 @@ use crate::state::{Outcome, Requisite, Status, Unit};
 
 /// What a pipeline that stops early may have sent in vain.
 const MOST_SCRIPT_BYTES: usize = 8 << 20;
+/// Each survey covers the rest of its pass, so a pass with many would take quadratic time.
+const MOST_SURVEYS: usize = 32;
 pub(super) const GUARD_SAID_NO: &str = "not run, because of `onlyif` or `unless`";
 
 pub(super) struct Item {
@@ -49,6 +51,7 @@ pub(super) struct Pass<'a> {
     /// In a dry run: whether each state is, or requires, a command that was not run.
     after_command: Vec<bool>,
     script_bytes: usize,
+    surveys: usize,
 }
 
 pub(super) enum Passed {
@@ -76,8 +79,15 @@ impl<'a> Pass<'a> {
             has_actions: false,
             foreseen: Effect::Contained,
         };
-        let mut pass =
-            Self { run, world, items: Vec::new(), guesses: Vec::new(), after_command: Vec::new(), script_bytes: 0 };
+        let mut pass = Self {
+            run,
+            world,
+            items: Vec::new(),
+            guesses: Vec::new(),
+            after_command: Vec::new(),
+            script_bytes: 0,
+            surveys: 0,
+        };
         for position in run.outcomes.len()..run.program.units.len() {
             if !pass.add(position) {
                 break;
@@ -133,6 +143,7 @@ impl<'a> Pass<'a> {
             self.world.has_actions |= !is_guarded;
             if work.then == Then::Verify {
                 self.world.survey.get_or_insert_default();
+                self.surveys += 1;
             }
         }
         self.after_command.resize(self.items.len() + 1, self.follows_command(unit));
@@ -142,7 +153,7 @@ impl<'a> Pass<'a> {
             Outcome { changes: Vec::new(), ..outcome.clone() }
         });
         self.items.push(Item { outcome, work });
-        !ends && self.script_bytes < MOST_SCRIPT_BYTES
+        !ends && self.script_bytes < MOST_SCRIPT_BYTES && self.surveys < MOST_SURVEYS
     }
 
     /// A `trial` only asks whether the state would change, for another's `prereq`.
