@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 pub use self::derive::generated_files;
 use self::derive::{Derived, FORMAT_KEY};
 use self::draft::Draft;
+use self::secrets::Secrets;
 use self::target::Target;
 use crate::bundle::File;
 use crate::problem::{Problem, Problems};
@@ -99,9 +100,10 @@ pub fn import(request: &Request<'_>, keyring: &Keyring, hide: &dyn Fn(Mask)) -> 
         Format::Gdc => gdc::read(request.files, request.assumptions)?,
         Format::Terraform => terraform::read(request.files)?,
     };
-    let mask = || secrets::declared(&definition.contract, &definition.parameters);
-    let declared = mask()?;
-    hide(mask()?);
+    let secrets = Secrets::find(request.format, &definition.contract, &definition.parameters)?;
+    let (secret_values, mut mask) = (secrets.values(&definition.parameters), Mask::default());
+    mask.add_value(&secret_values);
+    hide(mask);
     let cluster = Cluster::new(request, &definition);
     let mut warnings = std::mem::take(&mut definition.warnings);
 
@@ -117,10 +119,9 @@ pub fn import(request: &Request<'_>, keyring: &Keyring, hide: &dyn Fn(Mask)) -> 
     draft.check(draft::check_nodes)?;
     warnings = draft.in_users_files(warnings.into_iter().chain(derived.warnings.clone()).collect());
 
-    let has_secrets =
-        secrets::seal(&definition.parameters, &declared, &|_| Ok(String::new()))? != definition.parameters;
-    let target = Target::open(request.into, &derived, keyring, has_secrets || !definition.own_parameters.is_null())?;
-    let sealed = secrets::seal(&definition.parameters, &declared, &|plain| target.recipients()?.seal(plain))?;
+    let has_secrets = secret_values.is_truthy() || !definition.own_parameters.is_null();
+    let target = Target::open(request.into, &derived, keyring, has_secrets)?;
+    let sealed = secrets.seal(&definition.parameters, &|plain| target.recipients()?.seal(plain))?;
     let without_effect = derived.unused(request.format, &definition.parameters);
     let mut draft = cluster.draft(&definition, &sealed, &without_effect);
     let derived = draft.check(|model| {

@@ -9,6 +9,7 @@ use crate::problem::Problem;
 use crate::record;
 use crate::value::Value;
 
+const GROUP_KEY: &str = "gdc_group";
 const SURGE: &str = "updateStrategy:rollingUpdate:maxSurge";
 
 /// An address and the host's name; either may be null.
@@ -52,11 +53,13 @@ pub fn derive(cluster: &Fields<'_>, derived: &mut Derived) -> Result<(), Problem
     Ok(())
 }
 
-fn add_group(derived: &mut Derived, name: &str, parameters: Value, has_own_stage: bool) -> String {
-    let class = derived.add_class(name, parameters);
-    let stage = record! { "name" => format!("{}.{name}", derived.cluster()), "target" => format!("C@{class}") };
+/// Its stage tests a parameter, not the class, so that it stays valid when the pool is removed.
+fn add_group(derived: &mut Derived, name: &str, mut parameters: Value, has_own_stage: bool) -> String {
+    let group = format!("{}.{name}", derived.cluster());
+    put(&mut parameters, GROUP_KEY, group.as_str().into());
+    let stage = record! { "name" => group.as_str(), "target" => format!("I@{GROUP_KEY}:{group}") };
     derived.stages.extend(has_own_stage.then_some(stage));
-    class
+    derived.add_class(name, parameters)
 }
 
 /// The listed addresses in order, or endless seats without one.

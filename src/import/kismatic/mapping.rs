@@ -128,5 +128,7 @@ fn shares(plan: &Fields<'_>) -> Option<Value> {
 
 fn bundled_stages() -> Result<Vec<Value>, Problem> {
     let settings = crate::bundle::files().into_iter().find(|(path, _)| path == KMODEL_FILE).unwrap_or_default().1;
+    // A stage may not name a class that the model lacks.
+    let settings = settings.replace(" or C@service.keepalived", "");
     Ok(field(&yaml::load_text(&settings, Dialect::Model)?, "stages").one_or_many().to_vec())
 }

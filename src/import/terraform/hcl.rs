@@ -56,6 +56,19 @@ impl File {
         }
     }
 
+    /// Text for people, in which Terraform 0.11 left `${…}` as it stands.
+    pub fn prose(&self, expression: &Expression) -> Result<String, Problem> {
+        let as_written = |element: &Element| match element.as_literal() {
+            Some(text) => text.as_str().to_owned(),
+            None => self.span(element).text().to_owned(),
+        };
+        Ok(match expression {
+            Expression::StringTemplate(template) => template.iter().map(as_written).collect(),
+            Expression::HeredocTemplate(heredoc) => heredoc.template.iter().map(as_written).collect(),
+            _ => self.value(expression)?.as_str().unwrap_or_default().to_owned(),
+        })
+    }
+
     pub fn value(&self, expression: &Expression) -> Result<Value, Problem> {
         let span = self.span(expression);
         let not_constant = || {

@@ -17,16 +17,16 @@ use super::derive::{Derived, Fields, field};
 use super::{Definition, Format, input, put};
 use crate::problem::{Problem, Problems};
 use crate::record;
-use crate::source::Source;
-use crate::value::{Key, Map, Value};
+use crate::source::{Source, Span};
+use crate::value::{Data, Key, Map, Value};
 
 pub fn read(files: &[PathBuf]) -> Result<Definition, Problem> {
     let (mut variables, mut values, mut warnings) = (IndexMap::new(), Map::default(), Problems::default());
     for path in files {
         let source = input::source(path)?;
-        let given = match source.name {
+        let given = match source.name.to_lowercase() {
             name if name.ends_with(".tf.json") => {
-                return Err(Problem::new(format!("{name}: variables cannot be declared in JSON")));
+                return Err(Problem::new(format!("{}: variables cannot be declared in JSON", source.name)));
             }
             name if name.ends_with(".json") => json_values(source)?,
             name if name.ends_with(".tf") => {
@@ -94,22 +94,30 @@ fn declare(file: &File, variables: &mut IndexMap<String, Variable>, warnings: &m
     Ok(())
 }
 
-/// All of a variable's value is placed at its name.
 fn json_values(source: &'static Source) -> Result<Map, Problem> {
-    let json: serde_json::Map<String, serde_json::Value> = serde_json::from_str(source.text).map_err(|error| {
-        // serde's message would quote a value, which may be a secret.
-        let why = if error.is_data() { "it must hold an object".to_owned() } else { error.to_string() };
-        Problem::new(format!("{}:{}: invalid JSON: {why}", source.name, error.line()))
-    })?;
-    let mut rest = 0;
-    let entry = |(name, json): (&String, &serde_json::Value)| {
-        let quoted = format!("\"{name}\"");
-        rest += source.text[rest..].find(&quoted).unwrap_or(0);
-        let span = source.span(rest..rest + quoted.len());
-        let value = Value::from(json).map_scalars(&mut |_, scalar| Some(scalar.clone().at(span)));
-        (Key::new(name, span), value.at(span))
+    let json: serde_json::Value = serde_json::from_str(source.text)
+        .map_err(|error| Problem::new(format!("{}:{}: invalid JSON: {error}", source.name, error.line())))?;
+    // serde keeps no positions, but keys and scalars stand in the text in the order in which it gives them.
+    let token = regex::Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|[\[{]|[\w.+-]+"#).expect("the pattern is valid");
+    let mut spans = token.find_iter(source.text).map(|found| source.span(found.range()));
+    let values = placed(&Value::from(&json), &mut spans);
+    if spans.next().is_some() {
+        return Err(Problem::new(format!("{}: a key is written twice in one object", source.name)));
+    }
+    values.as_map().cloned().ok_or_else(|| Problem::new(format!("{}:1: this must be a JSON object", source.name)))
+}
+
+fn placed(value: &Value, spans: &mut dyn Iterator<Item = Span>) -> Value {
+    let span = spans.next().unwrap_or_default();
+    let new = match value.data() {
+        Data::List(items) => Value::list(items.iter().map(|item| placed(item, spans))),
+        Data::Map(map) => Value::map(
+            map.iter()
+                .map(|(key, item)| (Key::new(key.as_str(), spans.next().unwrap_or_default()), placed(item, spans))),
+        ),
+        _ => value.clone(),
     };
-    Ok(json.iter().map(entry).collect())
+    new.at(span)
 }
 
 pub fn derive(variables: &Fields<'_>, derived: &mut Derived) -> Result<(), Problem> {

@@ -99,6 +99,9 @@ impl Type {
         let converted = match (self, value.data()) {
             (Type::Text, Data::Float(number)) => number.to_string().into(),
             (Type::Text, Data::Bool(_) | Data::Int(_) | Data::BigInt(_)) => json::compact(value).into(),
+            (Type::Number, Data::Float(number)) => {
+                number.to_string().parse::<i64>().map_or_else(|_| value.clone(), Value::from)
+            }
             (Type::Number, Data::Text(text)) => {
                 let float = || text.parse::<f64>().ok().filter(|it| it.is_finite()).map(Value::from);
                 text.parse::<i64>().ok().map(Value::from).or_else(float).unwrap_or_else(|| value.clone())

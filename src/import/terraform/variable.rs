@@ -78,7 +78,7 @@ impl Variable {
         match name {
             "type" => self.kind = Type::read(file, &attribute.value)?,
             "default" => self.default = Some(value()?),
-            "description" => self.description = value()?.as_str().map(str::trim).into(),
+            "description" => self.description = file.prose(&attribute.value)?.trim().into(),
             "sensitive" | "ephemeral" => self.is_sensitive |= switch()?,
             "nullable" => self.is_nullable = switch()?,
             "deprecated" => self.is_deprecated = true,
@@ -93,7 +93,11 @@ impl Variable {
 
     /// A contract is plain text, so such a default goes among the values, where it is encrypted.
     fn has_secret_default(&self) -> bool {
-        let is_masked = |default: &Value| Mask::default().value(&[&self.name], default) != *default;
+        let is_masked = |default: &Value| {
+            let mut mask = Mask::default();
+            mask.learn(default);
+            mask.value(&[&self.name], default) != *default
+        };
         self.default.as_ref().is_some_and(|default| !default.is_null() && (self.is_sensitive || is_masked(default)))
     }
 

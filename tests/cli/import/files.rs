@@ -35,6 +35,7 @@ fn unreadable_input_is_refused() {
         ("gdc", "a.yaml", IP_BLOCK, "name one user-cluster file"),
         ("gdc", "a.yaml", USER_CLUSTER, "name the IP block file"),
         ("terraform", "a.tfvars", &format!("a = {deep}"), "nest"),
+        ("terraform", "a.tfvars.json", r#"{"a": 1, "a": 2}"#, "written twice"),
         ("terraform", "a.tfvars", "a = 1", "declare no variable"),
         ("terraform", "a.tfvars.json", "{\n\"a\": }", "a.tfvars.json:2: invalid JSON"),
     ] {
@@ -123,4 +124,17 @@ fn any_value_comes_back_as_it_went_in() {
         Ok(())
     };
     property(40).run(&proptest::collection::vec(value, 1..12), round_trip).unwrap();
+}
+
+#[test]
+fn only_the_secret_fields_are_encrypted() {
+    let values = r#"{"a": {"ssh": {"user": "walker", "password": "0pen-sesame"}, "max_tokens": 5,
+        "env": [{"name": "DB_PASSWORD", "value": "hunter2-but-longer"}]}}"#;
+    let plan = edited(PLAN, "cluster.name = same-as-the-password1; cluster.admin_password = same-as-the-password1");
+    let sandbox = Sandbox::new(&[("v.tf", "variable a {}"), ("v.tfvars.json", values), ("plan.yaml", &plan)]);
+    sandbox.ok("import terraform v.tf v.tfvars.json --into m");
+    assert_hides(&sandbox.model_text(), &["sesame", "hunter2"]);
+    assert_mentions(&sandbox.model_text(), &["user: walker", "max_tokens: 5"]);
+    sandbox.ok("import kismatic plan.yaml --into m");
+    assert_eq!(sandbox.json("-b m render one kubernetes:name"), "same-as-the-password1");
 }

@@ -84,6 +84,15 @@ fn diff_rejects_a_new_pod_range_and_accepts_more_replicas() {
     );
     sandbox.ok("-b m generate");
     assert_mentions(&sandbox.ok("-b m diff"), &["shop-web-4"]);
+    sandbox.write(
+        DEFINITION,
+        edited(
+            &sandbox.read(DEFINITION),
+            "parameters.gdc.nodePools = [{name: web, cpus: 4, memoryMB: 8192, replicas: 3}]",
+        ),
+    );
+    assert_mentions(&sandbox.ok("-b m generate"), &["removed classes/_generated/shop/pool/batch.yml"]);
+    sandbox.ok("-b m lint");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn typhoons_counts_become_nodes_with_its_reserved_addresses() {
     assert_keeps(&values, &sandbox.imported("gale-worker-1", "terraform"));
     assert_mentions(
         &sandbox.ok("-b m docs"),
-        &["The addresses of services, of which four are taken.", "`flannel`, `calico`"],
+        &[r"The addresses of services, of which \${four} are taken.", "`flannel`, `calico`"],
     );
     sandbox.ok("-b m lint");
     sandbox.edit("m/classes/cluster/gale/definition.yml", "worker_count: '2'", "worker_count: '1'");

@@ -44,7 +44,7 @@ variable "pod_cidr" {
 variable "service_cidr" {
   description = <<EOD
 The addresses of services,
-of which four are taken.
+of which ${four} are taken.
 EOD
 
   type    = "string"
