@@ -17,7 +17,8 @@ command -v setsid >/dev/null && k_apart=setsid || k_apart=''
 
 # A shell runs a trap only after the running command, so that command always finishes.
 trap 'k_leave' EXIT
-trap 'exit 1' HUP PIPE TERM
+# A signal may also cut the exit trap short, as when a complaint about half a request finds no reader.
+trap 'k_leave; exit 1' HUP PIPE TERM
 trap 'k_stop=1' USR1
 
 k_leave() {

@@ -298,3 +298,25 @@ pub(super) fn answer(frames: &mut impl Iterator<Item = Frame>) -> Result<Output,
 pub(super) fn garbled() -> HostError {
     HostError::Unusable("the host's reply makes no sense; it needs a POSIX shell and coreutils or busybox".into())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    #[test]
+    fn a_shell_that_is_cut_off_in_mid_request_leaves_no_lock() {
+        let folder = tempfile::tempdir().unwrap();
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut sh = Command::new("sh");
+        sh.current_dir(&folder).stdin(Stdio::piped()).stdout(writer.try_clone().unwrap()).stderr(writer);
+        let mut shell = sh.spawn().unwrap();
+        let mut input = shell.stdin.take().unwrap();
+        writeln!(input, "{}k_lock . me 1; echo $?", include_str!("prelude.sh")).unwrap();
+        assert_eq!(BufReader::new(reader).lines().next().unwrap().unwrap(), "0");
+        write!(input, "{{ echo 'half").unwrap();
+        drop(input);
+        shell.wait().unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}
