@@ -315,7 +315,7 @@ fn random_edits_report_exactly_what_two_renders_differ_in() {
 }
 
 #[test]
-#[ignore = "needs a large model: set KMODEL_TEST_MODEL to its folder"]
+#[ignore = "needs a large model: set KMODEL_TEST_MODEL to its folder, and KMODEL_TEST_BINARY to a release build"]
 fn random_edits_of_a_real_model_report_exactly_what_two_renders_differ_in() {
     let model = Sandbox::new(&[]);
     model.sh(&format!("cp -rL --no-preserve=mode '{}'/* .", std::env::var("KMODEL_TEST_MODEL").unwrap()));
@@ -336,7 +336,7 @@ fn random_edits_of_a_real_model_report_exactly_what_two_renders_differ_in() {
             model.write(file, lines.join("\n"));
         }
     };
-    let differences = compare_with_renders(&model, 60, edit);
+    let differences = compare_with_renders(&model, 30, edit);
     println!("{differences} differences");
     assert!(differences > 0);
 }

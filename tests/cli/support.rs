@@ -115,7 +115,8 @@ impl Sandbox {
     }
 
     pub fn feed(&self, line: &str, input: &str) -> Run {
-        Run::of(self.command(KMODEL).args(shlex::split(line).unwrap()), input)
+        let binary = std::env::var("KMODEL_TEST_BINARY").unwrap_or_else(|_| KMODEL.to_owned());
+        Run::of(self.command(binary).args(shlex::split(line).unwrap()), input)
     }
 
     /// The standard output of a run that must succeed.
