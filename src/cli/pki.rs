@@ -40,6 +40,7 @@ pub enum Command {
         key: PathBuf,
     },
     /// List when the authorities end, and the certificates on the hosts of a target
+    #[command(mut_arg("shard", |shard| shard.requires("target")))]
     Status {
         #[arg(short, long, value_name = "EXPR", add = super::node_names())]
         target: Option<String>,

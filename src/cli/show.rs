@@ -20,6 +20,7 @@ use crate::value::Value;
 /// Print a node's compiled states
 #[derive(clap::Args, Debug)]
 #[command(after_help = "Examples:\n  kmodel show ctl01\n  kmodel show ctl01 haproxy 'linux.*' -o json")]
+#[command(mut_arg("shard", |shard| shard.hide(true).conflicts_with("node")))]
 pub struct Args {
     #[arg(add = super::node_names())]
     node: String,

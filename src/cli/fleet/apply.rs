@@ -20,6 +20,7 @@ use crate::value::Text;
 #[derive(clap::Args, Debug)]
 #[command(after_help = "Examples:\n  kmodel apply -t 'ctl*' --dry-run\n  kmodel apply -t ctl01 haproxy\n  \
     kmodel apply -t C@web --batch 25% --health-check 'curl -fs localhost'")]
+#[command(mut_arg("shard", |shard| shard.requires("target")))]
 pub struct Args {
     /// The nodes to apply to
     #[arg(short, long, value_name = "EXPR", add = crate::cli::node_names(), required_unless_present = "retry")]

@@ -28,7 +28,7 @@ pub struct Reach {
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=3600))]
     connect_timeout: Option<u64>,
     /// Take only the I-th of N equal parts of the target, counting from 1
-    #[arg(long, value_name = "I/N", value_parser = shard, requires = "target")]
+    #[arg(long, value_name = "I/N", value_parser = shard)]
     pub(super) shard: Option<(usize, usize)>,
 }
 
