@@ -20,7 +20,7 @@ use crate::state::chunk::Chunk;
 use crate::state::modules::file::content::{self, Content};
 use crate::state::modules::file::{OWNER, permissions};
 use crate::state::plan::{Effect, Permissions, Plan, Planned, fail};
-use crate::state::{Args, Blob, Checksum, Function, Parsed, Site, State};
+use crate::state::{Args, Blob, Function, Parsed, Site, State};
 
 pub const FUNCTIONS: &[Function] = &[Function::new(
     "archive.extracted",
@@ -60,8 +60,6 @@ const UNFINISHED: &str = "unfinished";
 struct Extracted {
     folder: PathBuf,
     content: Content,
-    /// For a source that is no URL, which `Content` does not check.
-    checksum: Option<Checksum>,
     format: Format,
     /// A shell word for the host's record.
     record: String,
@@ -81,16 +79,9 @@ fn read(args: &Args) -> Parsed {
     if owned.as_ref().is_some_and(|owned| !owned.starts_with(&folder)) {
         return Err(args.wrong("enforce_ownership_on", "must be inside `name`"));
     }
-    let (hash, is_url) =
-        (args.nonempty("source_hash")?, args.list("source")?.iter().all(|source| source.starts_with("http")));
-    let checksum = hash.as_deref().and_then(Checksum::parse);
-    if hash.is_some() && checksum.is_none() && !is_url {
-        return Err(args.wrong("source_hash", "must be like `sha256=HEX` unless the source is a URL"));
-    }
     let key = hex::encode(&Sha256::digest([&args.chunk.id, &args.name()].map(String::as_str).join("\0"))[..10]);
     Ok(Box::new(Extracted {
         content: Content::read(args)?.ok_or_else(|| args.wrong("source", "is required"))?,
-        checksum: checksum.filter(|_| !is_url),
         format: Format::read(args)?,
         record: format!("\"$k_home/archives1/{key}\""),
         owner: Permissions { mode: None, ..permissions(args, "mode")? },
@@ -110,17 +101,7 @@ impl Extracted {
     fn listing(&self, plan: &mut Plan, blob: &Blob) -> Planned<String> {
         plan.await_turn()?;
         if let Place::Host(path) = &blob.place {
-            if let Some(Checksum { algorithm, hex }) = &self.checksum
-                && !query(plan, &format!("exec {algorithm}sum <{}", quote_path(path)))?.starts_with(hex)
-            {
-                return fail(format!("the {algorithm} of {} is not {hex}", path.display()));
-            }
             return query(plan, &self.format.list(&quote_path(path)));
-        }
-        if let Some(checksum) = &self.checksum
-            && checksum.of(blob).map_err(|error| error.to_string())? != checksum.hex
-        {
-            return fail(format!("the {} of the archive is not {}", checksum.algorithm, checksum.hex));
         }
         let list = |command: &str| {
             let mut file = tempfile::NamedTempFile::new()?;
