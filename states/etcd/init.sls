@@ -34,7 +34,7 @@ etcd_archive:
 
 {{ <authority path="/etc/etcd/ca.crt" name={etcd.authority} /> }}
 {{ <certificate path="/etc/etcd/member" authority={etcd.authority} name={name} hosts={[name, address, "127.0.0.1"]} user="etcd" /> }}
-{{ <script path="/usr/local/lib/health/10-etcd" source="etcd/files/health.sh" /> }}
+{{ <script path="/usr/local/lib/health/10-etcd" source="etcd/files/health.sh.tera" /> }}
 
 {% set causes = ["etcd_archive", "/etc/etcd/ca.crt"] %}
 {# etcd reads its own certificate anew for each connection, so a renewal needs no restart. #}

@@ -208,7 +208,10 @@ fn local_changes_and_checksums_are_respected() {
     };
     model.sh("mkdir states; tar -cf states/a.tar app");
     let unpack = "{{ here }}/out:\n  archive.extracted: [source: 'salt://a.tar'";
-    assert_mentions(&apply(&format!("{unpack}, source_hash: 'md5={}']", "0".repeat(32))).exits(1).stdout, &["does not match `source_hash`"]);
+    assert_mentions(
+        &apply(&format!("{unpack}, source_hash: 'md5={}']", "0".repeat(32))).exits(1).stdout,
+        &["does not match `source_hash`"],
+    );
     apply(&format!("{unpack}]")).exits(0);
     assert!(model.path("out/app/a").exists());
 

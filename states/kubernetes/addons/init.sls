@@ -33,7 +33,7 @@ kubernetes_addons_folder:
     - require:
       - file: /etc/kubernetes/addons/*
 
-{{ <script path="/usr/local/sbin/kube-addons" source="kubernetes/addons/apply.sh" /> }}
+{{ <script path="/usr/local/sbin/kube-addons" source="kubernetes/addons/apply.sh.tera" /> }}
 
 {# On a first install, the node that completes etcd's quorum is the first that can do this. #}
 kubernetes_addons:

@@ -78,4 +78,4 @@ kubernetes_service_account_public_key:
 } } /> }}
 
 {{ <kubeconfig name="admin" user="admin" group="system:masters" /> }}
-{{ <script path="/usr/local/lib/health/20-control" source="kubernetes/control/health.sh" /> }}
+{{ <script path="/usr/local/lib/health/20-control" source="kubernetes/control/health.sh.tera" /> }}

@@ -42,8 +42,8 @@ include:
 } } /> }}
 
 {% if k8s.cni.provider == "bridge" %}
-{{ <script path="/usr/local/bin/pod-routes" source="kubernetes/cni/routes.sh" /> }}
+{{ <script path="/usr/local/bin/pod-routes" source="kubernetes/cni/routes.sh.tera" /> }}
 {{ <daemon name="pod-routes" options={ {} } watch={["/usr/local/bin/pod-routes", "/etc/kubernetes/pki/kube-proxy.crt"]} /> }}
 {% endif %}
 
-{{ <script path="/usr/local/lib/health/30-worker" source="kubernetes/worker/health.sh" /> }}
+{{ <script path="/usr/local/lib/health/30-worker" source="kubernetes/worker/health.sh.tera" /> }}
