@@ -10,7 +10,7 @@ pub fn stream<T: Sync, R: Send, E>(
     work: impl Fn(&T) -> R + Sync,
     mut consume: impl FnMut(usize, R) -> Result<(), E>,
 ) -> Result<(), E> {
-    const BATCH: usize = 4;
+    const BATCH: usize = 2;
     let (sender, receiver) = mpsc::channel();
     let batches = items.len().div_ceil(BATCH);
     rayon::in_place_scope_fifo(|scope| {

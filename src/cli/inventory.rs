@@ -50,7 +50,7 @@ pub fn print(
     info: &(dyn Fn(&Node) -> Result<Value, Problems> + Sync),
 ) -> io::Result<Problems> {
     /// Most nodes fit, which saves growing the buffer.
-    const NODE_BYTES: usize = 128 << 10;
+    const NODE_BYTES: usize = 256 << 10;
     let mut out = Stream { ui, format, entries: 0 };
     let mut head = String::from(if format == Format::Json { "{" } else { "" });
     format.write_entry(&mut head, &"__reclass__".into(), &header, 1);

@@ -1,6 +1,6 @@
 //! A file under its name in one model, with the names of the classes that it includes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::Model;
 use super::file::ModelFile;
@@ -25,6 +25,8 @@ pub struct Include {
     pub name: Text,
     pub span: Span,
     pub(super) parts: Option<Vec<Part>>,
+    /// The class of a fixed name once it is found, which spares the next node the model's shared table.
+    pub(super) found: OnceLock<Weak<Class>>,
 }
 
 impl Model {
@@ -52,7 +54,7 @@ impl Model {
             return Err(fault("it holds a space or a slash").help("folders are separated by dots"));
         }
         let parts = reference::parse(&name, &self.settings.syntax).map_err(|why| fault(&why))?;
-        Ok(Include { name, span, parts })
+        Ok(Include { name, span, parts, found: OnceLock::new() })
     }
 
     /// Expands `.sibling` and `..uncle`, as written in the class `owner`.

@@ -1,7 +1,7 @@
 //! Walks a node's classes into the order in which they merge.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -95,6 +95,7 @@ pub(super) fn walk(model: &Model, node: &NodeFile) -> Result<Lineage, Problem> {
         node: node.name.clone(),
         environment: own.file.environment.clone().unwrap_or_else(|| settings.default_environment.clone()),
         members: vec![Member { class: own.clone(), included_by: None }],
+        classes: IndexSet::with_capacity_and_hasher(128, Default::default()),
         ..Lineage::default()
     };
     let seen = HashMap::with_capacity_and_hasher(128, Default::default());
@@ -139,7 +140,7 @@ struct Walk<'m> {
     model: &'m Model,
     lineage: Lineage,
     /// The position of each class among the members, and whether it is merged yet.
-    seen: HashMap<Text, (usize, bool)>,
+    seen: HashMap<*const Class, (usize, bool)>,
     /// The members whose includes are being walked.
     open: Vec<usize>,
     /// How much of the merge order belongs to finished includes of the node itself.
@@ -170,8 +171,23 @@ impl Walk<'_> {
     }
 
     fn include(&mut self, parent: usize, include: &Include, marks: Marks) -> Result<(), Vec<Problem>> {
-        let name = self.class_name(include, marks)?;
-        match self.seen.get(&name) {
+        let class = match include.found.get().and_then(Weak::upgrade) {
+            Some(class) => class,
+            None => {
+                let name = self.class_name(include, marks)?;
+                let loaded =
+                    self.model.class(&name).map_err(|problem| vec![self.unloadable(problem, parent, include)])?;
+                let Some(class) = loaded else {
+                    return self.missing(&name, include).map_or(Ok(()), |problem| Err(vec![problem]));
+                };
+                if include.parts.is_none() {
+                    include.found.get_or_init(|| Arc::downgrade(&class));
+                }
+                class
+            }
+        };
+        let address = Arc::as_ptr(&class);
+        match self.seen.get(&address) {
             Some((_, true)) => return Ok(()),
             Some((first, false)) => return Err(vec![self.cycle(*first, include)]),
             None if self.open.len() > MAX_CLASS_DEPTH => {
@@ -180,16 +196,12 @@ impl Walk<'_> {
             }
             None => {}
         }
-        let loaded = self.model.class(&name).map_err(|problem| vec![self.unloadable(problem, parent, include)])?;
-        let Some(class) = loaded else {
-            return self.missing(&name, include).map_or(Ok(()), |problem| Err(vec![problem]));
-        };
         let member = self.lineage.members.len();
         self.lineage.members.push(Member { class, included_by: Some((parent, include.span)) });
-        self.seen.insert(name.clone(), (member, false));
+        self.seen.insert(address, (member, false));
         let inner = Marks { order: self.lineage.order.len(), applications: self.lineage.applications.len() };
         self.merge(member, inner);
-        self.seen.insert(name, (member, true));
+        self.seen.insert(address, (member, true));
         for application in self.lineage.applications.split_off(inner.applications) {
             self.add_application(application, marks.applications);
         }

@@ -92,6 +92,7 @@ impl<'t> Parser<'t> {
             }
         }
         parts.extend((!text.is_empty()).then(|| Part::Text(text.into())));
+        parts.shrink_to_fit();
         Ok(parts)
     }
 
@@ -143,7 +144,11 @@ impl<'t> Parser<'t> {
             return Err(format!("`{open}{close}` names nothing"));
         }
         let keys = match path.as_slice() {
-            [Part::Text(path)] => Some(self.syntax.keys(path).map(Key::from).collect()),
+            [Part::Text(path)] => {
+                let mut keys = Vec::with_capacity(self.syntax.keys(path).count());
+                keys.extend(self.syntax.keys(path).map(Key::from));
+                Some(keys)
+            }
             _ => None,
         };
         Ok(Part::Reference(Reference { path, keys, default }))

@@ -54,6 +54,8 @@ struct Loader<'t> {
     anchors: HashMap<usize, Value>,
     alias_budget: usize,
     repeated_keys: Vec<RepeatedKey>,
+    /// The entries of the maps being read with their lines, so that each map is allocated once and at its size.
+    entries: Vec<(Key, Value, usize)>,
 }
 
 impl<'t> Loader<'t> {
@@ -70,6 +72,7 @@ impl<'t> Loader<'t> {
             anchors: HashMap::default(),
             alias_budget: ALIAS_BUDGET,
             repeated_keys: Vec::new(),
+            entries: Vec::with_capacity(64),
         }
     }
 
@@ -100,10 +103,7 @@ impl<'t> Loader<'t> {
     }
 
     fn fault(&self, message: impl Into<String>, place: Place) -> Problem {
-        match self.span(place) {
-            Span::NONE => Problem::new(format!("{}, on line {} of the YAML text", message.into(), place.start.line())),
-            span => Problem::new(message).at(span, "here"),
-        }
+        fault(message.into(), self.span(place), place.start.line())
     }
 
     fn value(&mut self, event: Event<'t>, place: Place, depth: usize) -> Result<Value, Problem> {
@@ -166,7 +166,7 @@ impl<'t> Loader<'t> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Value, Problem> {
-        let (mut own, mut inherited) = (Map::default(), Map::default());
+        let (start, mut inherited) = (self.entries.len(), Map::default());
         loop {
             let (event, key_place) = match self.next()? {
                 (Event::MappingEnd { .. }, _) => break,
@@ -180,7 +180,7 @@ impl<'t> Loader<'t> {
             let (event, place) = self.next()?;
             let value = self.value(event, place, depth)?;
             if !is_merge {
-                self.insert(&mut own, Key::from_value(&key), value, key_place)?;
+                self.entries.push((Key::from_value(&key), value, key_place.start.line()));
                 continue;
             }
             // Of several maps the first wins, so it goes in last.
@@ -189,6 +189,10 @@ impl<'t> Loader<'t> {
                 inherited.extend(map.clone());
             }
         }
+        let mut entries = std::mem::take(&mut self.entries);
+        let mut own = Map::with_capacity_and_hasher(entries.len() - start, Default::default());
+        entries.drain(start..).try_for_each(|(key, value, line)| self.insert(&mut own, key, value, line))?;
+        self.entries = entries;
         if inherited.is_empty() {
             return Ok(own.into());
         }
@@ -199,17 +203,24 @@ impl<'t> Loader<'t> {
         Ok(inherited.into())
     }
 
-    fn insert(&mut self, map: &mut Map, key: Key, value: Value, place: Place) -> Result<(), Problem> {
+    fn insert(&mut self, map: &mut Map, key: Key, value: Value, line: usize) -> Result<(), Problem> {
         let again = key.span();
         let (index, Some(dropped)) = map.insert_full(key, value) else { return Ok(()) };
         let (first, kept) = map.get_index(index).expect("the key is in the map");
         if self.dialect == Dialect::Salt {
-            return Err(self
-                .fault(format!("`{first}` is written twice in one map"), place)
-                .at(first.span(), "first here"));
+            return Err(
+                fault(format!("`{first}` is written twice in one map"), again, line).at(first.span(), "first here")
+            );
         }
         self.repeated_keys.push(RepeatedKey { first: first.clone(), again, dropped, kept: kept.clone() });
         Ok(())
+    }
+}
+
+fn fault(message: String, span: Span, line: usize) -> Problem {
+    match span {
+        Span::NONE => Problem::new(format!("{message}, on line {line} of the YAML text")),
+        span => Problem::new(message).at(span, "here"),
     }
 }
 
