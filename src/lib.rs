@@ -6,6 +6,7 @@ pub mod contract;
 pub mod duration;
 pub mod facts_store;
 pub mod fleet;
+pub mod folders;
 pub mod generate;
 pub mod glob;
 pub mod host;

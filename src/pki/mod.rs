@@ -10,7 +10,7 @@ pub use self::authority::Authority;
 pub use self::certificate::{Certificate, pem_blocks, pem_text};
 pub use self::key::{KeyKind, PublicKey};
 pub use self::profile::Profile;
-pub use self::store::{FOLDER, NOT_MADE_YET, Stored};
+pub use self::store::{NOT_MADE_YET, Stored};
 use crate::problem::Problem;
 
 fn failed(error: rcgen::Error) -> Problem {

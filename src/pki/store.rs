@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use rcgen::KeyPair;
 
 use super::{Authority, Certificate, pem_blocks, pem_text};
+use crate::folders::AUTHORITIES;
 use crate::problem::Problem;
 use crate::secret::{Keyring, Recipients, Unsealer};
 use crate::tree::Tree;
@@ -13,7 +14,6 @@ use crate::value::Value;
 use crate::yaml::{self, Dialect, emit};
 use crate::{record, save};
 
-pub const FOLDER: &str = "pki";
 const FORMAT_VERSION: i64 = 1;
 
 /// Stands in a dry run for the certificate of an authority that has no file yet.
@@ -30,7 +30,7 @@ pub struct Stored {
 
 impl Authority {
     pub fn path(&self) -> String {
-        format!("{FOLDER}/{}.yml", self.store)
+        format!("{AUTHORITIES}/{}.yml", self.store)
     }
 
     /// None if it has not been made or imported yet.

@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::sealed::{self, Sealed};
+use crate::folders::{AUTHORITIES, FORMULAS};
 use crate::model::Model;
 use crate::problem::{Problem, Problems};
+use crate::save;
 use crate::source::{Source, Span};
 use crate::value::{Key, Value};
 use crate::yaml::{self, Dialect};
-use crate::{pki, save};
 
 /// A YAML file that is about to be changed.
 pub struct SecretFile {
@@ -26,7 +27,7 @@ impl SecretFile {
     /// The classes, nodes and authorities that hold a sealed value.
     pub fn all(model: &Model) -> Result<Vec<SecretFile>, Problem> {
         let (tree, mut seen, mut files) = (&model.tree, BTreeSet::new(), Vec::new());
-        for folder in [&model.settings.classes_folder, &model.settings.nodes_folder, pki::FOLDER, "formulas"] {
+        for folder in [&model.settings.classes_folder, &model.settings.nodes_folder, AUTHORITIES, FORMULAS] {
             let paths = tree.kind(folder).map(|_| tree.walk(folder, &|name| name.starts_with('.'))).transpose()?;
             for name in paths.into_iter().flatten().filter(|name| name.ends_with(".yml") || name.ends_with(".yaml")) {
                 let (source, path) =

@@ -1,8 +1,8 @@
 //! Fresh random secrets.
 
 use base64::Engine;
+use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_RSA_SHA256, RsaKeySize};
 
-use crate::pki::KeyKind;
 use crate::problem::Problem;
 
 pub const KINDS: [&str; 4] = ["password", "base64", "ecdsa", "rsa"];
@@ -21,10 +21,14 @@ pub fn generate(kind: &str) -> Result<String, Problem> {
             Ok(password.map(char::from).collect())
         }
         "base64" => Ok(base64::prelude::BASE64_STANDARD.encode(random_bytes::<32>())),
-        "ecdsa" => Ok(KeyKind::Ecdsa(256).generate()?.serialize_pem()),
-        "rsa" => Ok(KeyKind::Rsa(3072).generate()?.serialize_pem()),
+        "ecdsa" => pem(KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)),
+        "rsa" => pem(KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_3072)),
         _ => Err(unknown_kind(kind)),
     }
+}
+
+fn pem(key: Result<KeyPair, rcgen::Error>) -> Result<String, Problem> {
+    key.map(|key| key.serialize_pem()).map_err(|error| Problem::new(format!("cannot make the key: {error}")))
 }
 
 pub(super) fn unknown_kind(kind: &str) -> Problem {

@@ -1,5 +1,6 @@
 //! The folders that `salt://` paths and SLS names are looked up in.
 
+use crate::folders::{FORMULAS, STATES};
 use crate::problem::Problem;
 use crate::source::Source;
 use crate::tree::{Kind, Tree, join};
@@ -17,9 +18,8 @@ pub struct Roots {
 
 impl Roots {
     pub fn new(model: Arc<dyn Tree>, states_dirs: Vec<Arc<dyn Tree>>) -> Roots {
-        let formulas =
-            model.list("formulas").unwrap_or_default().into_iter().filter(|entry| entry.kind == Kind::Folder);
-        let folders = std::iter::once("states".to_owned()).chain(formulas.map(|entry| join("formulas", &entry.name)));
+        let formulas = model.list(FORMULAS).unwrap_or_default().into_iter().filter(|entry| entry.kind == Kind::Folder);
+        let folders = std::iter::once(STATES.to_owned()).chain(formulas.map(|entry| join(FORMULAS, &entry.name)));
         let roots = states_dirs
             .into_iter()
             .map(|tree| (tree, String::new()))

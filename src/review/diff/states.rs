@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Sides;
 use super::change::{Change, Comparison, Subject};
+use crate::folders::{AUTHORITIES, FORMULAS, STATES};
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::offline::{Compiled, Offline, label};
@@ -22,9 +23,7 @@ use crate::value::{Text, Value};
 pub fn edited_files(sides: &Sides) -> Result<Vec<String>, Problem> {
     let mut paths = BTreeSet::new();
     for model in [sides.old, sides.new] {
-        for folder in
-            ["states", "formulas", crate::pki::FOLDER].into_iter().filter(|folder| model.tree.kind(folder).is_some())
-        {
+        for folder in [STATES, FORMULAS, AUTHORITIES].into_iter().filter(|folder| model.tree.kind(folder).is_some()) {
             paths.extend(model.tree.walk(folder, &|name| name.starts_with('.'))?);
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use crate::folders::FORMULAS;
 use crate::model::{Class, Lineage, Model};
 use crate::problem::Problem;
 use crate::template::Templates;
@@ -19,7 +20,7 @@ type Files = BTreeMap<String, Arc<Class>>;
 fn is_borrowed(model: &Model, path: &str) -> bool {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     let real = |path: &str| model.tree.disk_path(path).ok().flatten();
-    path.starts_with("formulas/")
+    path.split_once('/').is_some_and(|(top, _)| top == FORMULAS)
         || folders.any(|folder| model.tree.kind(&format!("{folder}/.git")).is_some())
         || real(path).zip(real("")).is_some_and(|(file, root)| file != root.join(path))
 }
