@@ -48,7 +48,8 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let mut mask = Mask::new(context.options.show_secrets);
     // Otherwise encrypted values pass through the templates as they are, and no key is needed.
     if context.options.show_secrets {
-        Unsealer::new(&context.keyring).for_states(templates.roots(), true).node(&mut node, &mut mask)?;
+        let unsealer = Unsealer::new(&context.keyring).for_states(|word| templates.roots().may_mention(word), true);
+        unsealer.node(&mut node, &mut mask)?;
     }
     mask.learn_node(&node);
     context.ui.hide(mask.clone());

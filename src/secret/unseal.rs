@@ -1,33 +1,33 @@
 //! Opens the secrets in a pillar.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use super::sealed::{self, Sealed};
 use super::{Keyring, Mask, generate};
 use crate::model::Node;
 use crate::problem::{Problem, Problems};
-use crate::template::Roots;
 use crate::value::{Key, Value};
 
 const PARAMS: &str = "_param";
 
+type Question<'a> = Box<dyn FnOnce() -> bool + Send + 'a>;
+
 pub struct Unsealer<'a> {
     keyring: &'a Keyring,
-    /// The states that will read the pillar, if it is not printed whole.
-    states: Option<&'a Roots>,
-    states_read_params: OnceLock<bool>,
+    /// Finding this out may read every state file, so it waits for the first secret in `_param`.
+    opens_params: LazyLock<bool, Question<'a>>,
     /// For a dry run: a secret that is yet to be generated gets a value that nothing keeps.
     stands_in: bool,
 }
 
 impl<'a> Unsealer<'a> {
     pub fn new(keyring: &'a Keyring) -> Unsealer<'a> {
-        Unsealer { keyring, states: None, states_read_params: OnceLock::new(), stands_in: false }
+        Unsealer { keyring, opens_params: LazyLock::new(Box::new(|| true)), stands_in: false }
     }
 
-    /// Leaves `_param` closed unless a state file names it: it holds a whole cluster's secrets, of which a node uses few.
-    pub fn for_states(self, states: &'a Roots, dry: bool) -> Unsealer<'a> {
-        Unsealer { states: Some(states), stands_in: dry, ..self }
+    /// Leaves `_param` closed unless the states `mention` it: it holds a whole cluster's secrets, of which a node uses few.
+    pub fn for_states(self, mention: impl FnOnce(&str) -> bool + Send + 'a, dry: bool) -> Unsealer<'a> {
+        Unsealer { opens_params: LazyLock::new(Box::new(|| mention(PARAMS))), stands_in: dry, ..self }
     }
 
     /// Opens a node's parameters and exports, and teaches `mask` what they held.
@@ -71,15 +71,6 @@ impl<'a> Unsealer<'a> {
     }
 
     fn is_used(&self, keys: &[&Key]) -> bool {
-        let Some(states) = self.states.filter(|_| keys.first().is_some_and(|key| key.as_str() == PARAMS)) else {
-            return true;
-        };
-        *self.states_read_params.get_or_init(|| {
-            let names_params =
-                |path: &String| states.source(path).ok().flatten().is_some_and(|source| source.text.contains(PARAMS));
-            states
-                .files_under("")
-                .map_or(true, |paths| paths.iter().filter(|path| !path.starts_with("metadata/")).any(names_params))
-        })
+        keys.first().is_none_or(|key| key.as_str() != PARAMS) || *self.opens_params
     }
 }

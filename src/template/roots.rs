@@ -95,6 +95,18 @@ impl Roots {
         Ok(files.into_iter().collect())
     }
 
+    /// The texts of the files that hold `word`. A formula's `metadata` is classes, and no state reads it.
+    pub fn mentioning(&self, word: &str) -> Result<impl Iterator<Item = &'static str>, Problem> {
+        let paths = self.files_under("")?.into_iter().filter(|path| !path.starts_with("metadata/"));
+        let texts = paths.filter_map(|path| Some(self.source(&path).ok()??.text));
+        Ok(texts.filter(move |text| text.contains(word)))
+    }
+
+    /// Whether a file holds `word`, or may do so as the folders cannot be listed.
+    pub fn may_mention(&self, word: &str) -> bool {
+        self.mentioning(word).map_or(true, |mut texts| texts.next().is_some())
+    }
+
     /// The path of the file that an SLS name stands for.
     pub fn find_sls(&self, name: &str) -> Result<Option<String>, Problem> {
         let stem = name.replace('.', "/");

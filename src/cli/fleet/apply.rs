@@ -81,7 +81,8 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     if !args.dry_run {
         sources.keyring.get_or_init(|| context.keyring.clone());
     }
-    let unsealer = Unsealer::new(&context.keyring).for_states(sources.templates.roots(), args.dry_run);
+    let roots = sources.templates.roots();
+    let unsealer = Unsealer::new(&context.keyring).for_states(|word| roots.may_mention(word), args.dry_run);
     let prepare = |node: &mut Node, mask: &mut Mask| {
         unsealer.node(node, mask)?;
         mask.learn_node(node);
@@ -107,7 +108,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         model,
         hosts: &hosts,
         mine: hosts.mine(model, names.iter().cloned()),
-        sources,
+        sources: sources.clone(),
         sls: &sls,
         dry: args.dry_run,
         allowed_changes: &args.allow_change,

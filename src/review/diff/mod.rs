@@ -42,8 +42,9 @@ impl Sides {
         let show_secrets = keyring.is_some();
         let offline = states.map(|inputs| [self.old, self.new].map(|model| Offline::new(model, inputs)));
         let edited_states = if states.is_some() { states::edited_files(self)? } else { Vec::new() };
-        let uses_mine = offline.as_ref().map(|[_, new]| states::use_mine(new.templates().roots())).transpose()?;
-        let compiles_all = !edited_states.is_empty() || uses_mine == Some(true);
+        // Through the mine, a node sees the changes of others.
+        let uses_mine = offline.as_ref().is_some_and(|[_, new]| new.templates().roots().may_mention("mine.get"));
+        let compiles_all = !edited_states.is_empty() || uses_mine;
         let (edits, unsealer) = (Edits::new(self), keyring.map(Unsealer::new));
         let differ = Differ { sides: self, edits, offline, edited_states, compiles_all, allowed, unsealer };
         let fresh = || (Vec::new(), Mask::new(show_secrets));
@@ -61,9 +62,7 @@ impl Sides {
         // Removing a node can break a count among those that stay.
         let asked = if differing.iter().all(|name| self.new.has_node(name)) { &differing } else { names };
         let across = node::added_errors(check_nodes(self.new, asked), || check_nodes(self.old, asked));
-        if uses_mine == Some(true)
-            || diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty())
-        {
+        if uses_mine || diffs.iter().flat_map(|diff| &diff.changes).any(|(_, blame)| !blame.exports.is_empty()) {
             blame_exporters(&mut diffs, &differ.edits);
             // A query or the mine brings in the secrets of nodes that did not change.
             for model in [self.old, self.new] {

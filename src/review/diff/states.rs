@@ -16,7 +16,7 @@ use crate::state::chunk::Chunk;
 use crate::state::compile::is_requisite;
 use crate::state::modules::x509;
 use crate::state::{Blob, Site, Unit};
-use crate::template::{Roots, TemplateInput};
+use crate::template::TemplateInput;
 use crate::value::{Text, Value};
 
 /// The state files that differ between the sides.
@@ -86,14 +86,6 @@ fn sources(unit: &Unit, site: &Site) -> IndexMap<Text, Blob> {
         Some((format!("salt://{path}").into(), rendered.map(Blob::from).or_else(|| site.sources.file(path).ok()?)?))
     };
     urls.into_iter().filter_map(read).collect()
-}
-
-/// Whether a state file asks the mine, through which a node sees the changes of others.
-pub fn use_mine(roots: &Roots) -> Result<bool, Problem> {
-    Ok(roots
-        .files_under("")?
-        .iter()
-        .any(|path| roots.source(path).ok().flatten().is_some_and(|source| source.text.contains("mine.get"))))
 }
 
 /// Each change, with the state file that declares its state.

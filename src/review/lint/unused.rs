@@ -82,11 +82,8 @@ pub fn params(
         });
     }
     // A template can take `_param` apart in any way, so each word of one that names it counts.
-    for path in templates.roots().files_under("")? {
-        let text = templates.roots().source(&path).ok().flatten().map(|source| source.text);
-        let text = text.filter(|text| text.contains(PARAMS) && !path.starts_with("metadata/"));
-        read.extend(text.into_iter().flat_map(|text| text.split(|c| !is_part_of_name(c) || c == '.')));
-    }
+    let texts = templates.roots().mentioning(PARAMS)?;
+    read.extend(texts.flat_map(|text| text.split(|c| !is_part_of_name(c) || c == '.')));
     let mut problems = Vec::new();
     let mut reported = HashSet::default();
     for class in used.iter().map(|path| &files[path]).filter(|_| !reads_all) {
