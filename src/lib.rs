@@ -18,6 +18,7 @@ pub mod pki;
 pub mod problem;
 pub mod review;
 pub mod save;
+pub mod sealed;
 pub mod secret;
 pub mod source;
 pub mod state;

@@ -8,7 +8,7 @@ use super::{AddressRange, RULE};
 use crate::model::Node;
 use crate::model::settings::unknown_key;
 use crate::problem::{Problem, nearest};
-use crate::secret::sealed;
+use crate::sealed;
 use crate::target::{Candidate, Target};
 use crate::value::{Key, Value, json};
 
@@ -256,7 +256,7 @@ impl Node {
 /// Secrets are left out, as encrypting anew changes their text.
 fn checksum(scopes: &[Scope<'_>], paths: Option<&Value>) -> String {
     let values = Value::map(find(scopes, paths).into_iter().map(|item| (item.key, item.value.clone())));
-    let values = values.map_scalars(&mut |_, scalar| scalar.as_str().is_some_and(sealed::is_in).then_some(Value::NULL));
+    let values = values.map_scalars(&mut |_, scalar| sealed::is_in_scalar(scalar).then_some(Value::NULL));
     hex::encode(&sha2::Sha256::digest(json::compact(&values))[..8])
 }
 

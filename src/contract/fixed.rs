@@ -7,7 +7,8 @@ use super::{BLANK_IS_UNSET, RULE, is_blank};
 use crate::model::Node;
 use crate::model::settings::unknown_key;
 use crate::problem::{Problem, Problems};
-use crate::secret::{Mask, sealed};
+use crate::sealed;
+use crate::secret::Mask;
 use crate::value::{Key, Value, json};
 use crate::yaml::emit;
 

@@ -9,7 +9,7 @@ use jsonschema::{ValidationError, Validator};
 use super::walk::joined;
 use super::{AddressRange, BLANK_IS_UNSET, Contract, RULE, UNKNOWN_KEYS_WARN};
 use crate::problem::{Problem, Severity};
-use crate::secret::sealed;
+use crate::sealed;
 use crate::source::Span;
 use crate::value::{Key, Value};
 
@@ -67,7 +67,7 @@ impl Contract {
         let key = path.iter().fold(String::new(), |key, step| joined(&key, &step.name));
         let value = path.last().map_or(parameters, |step| step.value);
         // What an encrypted value says is checked when it is opened.
-        if value.as_str().is_some_and(sealed::is_in) && !matches!(error.kind(), Kind::Type { .. } | Kind::FalseSchema) {
+        if sealed::is_in_scalar(value) && !matches!(error.kind(), Kind::Type { .. } | Kind::FalseSchema) {
             return Vec::new();
         }
         let set_at = path.last().map_or(Span::NONE, |step| if value.is_container() { step.span } else { value.span() });

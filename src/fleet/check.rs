@@ -8,7 +8,7 @@ use crate::contract::fixed::Fixed;
 use crate::host::Ledger;
 use crate::model::Node;
 use crate::problem::{Problem, Problems};
-use crate::secret::sealed;
+use crate::sealed;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::modules::system::external;
@@ -89,7 +89,7 @@ impl Apply<'_> {
 fn refuse_sealed(chunk: &Chunk) -> Result<(), Problem> {
     let mut found = sealed::is_in(&chunk.name);
     for value in chunk.args.values() {
-        value.each_scalar(&mut |_, scalar| found |= scalar.as_str().is_some_and(sealed::is_in));
+        value.each_scalar(&mut |_, scalar| found |= sealed::is_in_scalar(scalar));
     }
     if found { Err(still_encrypted(chunk)) } else { Ok(()) }
 }

@@ -3,7 +3,8 @@
 use super::Format;
 use crate::contract::Contract;
 use crate::problem::{Problem, Problems};
-use crate::secret::{Mask, sealed};
+use crate::sealed;
+use crate::secret::Mask;
 use crate::source::Span;
 use crate::value::{Key, Value, json};
 

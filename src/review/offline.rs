@@ -6,7 +6,7 @@ use crate::facts_store::FactsStore;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::record;
-use crate::secret::sealed;
+use crate::sealed;
 use crate::state::compile::compile;
 use crate::state::modules::system::external;
 use crate::state::{Program, Site, Sources, Unit};
@@ -73,7 +73,7 @@ impl Offline {
             self.compile(node, &[]).and_then(|it| it.program.check_files(&it.site).on_node(&node.name).or_ok(it));
         compiled.map_err(|problems| {
             let mut has_secrets = false;
-            node.parameters.each_scalar(&mut |_, scalar| has_secrets |= scalar.as_str().is_some_and(sealed::is_in));
+            node.parameters.each_scalar(&mut |_, scalar| has_secrets |= sealed::is_in_scalar(scalar));
             let decodes = |problem: &Problem| ["base64", "JSON"].iter().any(|word| problem.message.contains(word));
             problems
                 .into_iter()

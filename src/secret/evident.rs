@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::naming::{is_secret, naming};
-use super::sealed::{self, Sealed};
+use crate::sealed::{self, Sealed};
 
 /// Private keys, encrypted values, credentials in URLs and headers, and the values in `password=…`.
 pub fn find(text: &str) -> Vec<Range<usize>> {

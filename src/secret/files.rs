@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::sealed::{self, Sealed};
 use crate::folders::{AUTHORITIES, FORMULAS};
 use crate::model::Model;
 use crate::problem::{Problem, Problems};
 use crate::save;
+use crate::sealed::{self, Sealed};
 use crate::source::{Source, Span};
 use crate::value::{Key, Value};
 use crate::yaml::{self, Dialect};

@@ -4,8 +4,7 @@ use base64::Engine;
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_RSA_SHA256, RsaKeySize};
 
 use crate::problem::Problem;
-
-pub const KINDS: [&str; 4] = ["password", "base64", "ecdsa", "rsa"];
+use crate::sealed::unknown_kind;
 
 pub fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -29,8 +28,4 @@ pub fn generate(kind: &str) -> Result<String, Problem> {
 
 fn pem(key: Result<KeyPair, rcgen::Error>) -> Result<String, Problem> {
     key.map(|key| key.serialize_pem()).map_err(|error| Problem::new(format!("cannot make the key: {error}")))
-}
-
-pub(super) fn unknown_kind(kind: &str) -> Problem {
-    Problem::new(format!("there is no kind of secret `{kind}`; there are {}", KINDS.join(", ")))
 }

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 
 use age::secrecy::{ExposeSecret, SecretString};
 
-use super::sealed::{self, Sealed};
 use crate::memo::Memo;
 use crate::problem::Problem;
+use crate::sealed::{self, Sealed};
 
 /// Holds the text of an identity file, for CI jobs.
 const KEY_VARIABLE: &str = "KMODEL_AGE_KEY";

@@ -12,7 +12,6 @@ mod keyring;
 mod mask;
 mod naming;
 mod recipients;
-pub mod sealed;
 mod search;
 mod unseal;
 

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use base64::Engine;
 
-use super::sealed;
 use crate::model::Settings;
 use crate::model::settings::unknown_key;
 use crate::problem::Problem;
+use crate::sealed;
 use crate::value::Value;
 
 pub struct Recipients(Vec<Box<dyn age::Recipient>>);

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::sealed::{self, Sealed};
 use super::{Keyring, Mask, generate};
 use crate::model::Node;
 use crate::problem::{Problem, Problems};
+use crate::sealed::{self, Sealed};
 use crate::value::{Key, Value};
 
 const PARAMS: &str = "_param";

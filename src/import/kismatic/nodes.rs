@@ -6,7 +6,7 @@ use crate::import::derive::{Derived, Fields, field};
 use crate::import::tree;
 use crate::problem::{Problem, Problems};
 use crate::record;
-use crate::secret::sealed;
+use crate::sealed;
 use crate::value::{Map, Text, Value};
 
 /// Each role with its bundled one, in the order in which a later role's labels win.

@@ -11,7 +11,8 @@ use crate::contract::fixed::Fixed;
 use crate::model::{Lineage, Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::Offline;
-use crate::secret::{Mask, Unsealer, sealed};
+use crate::sealed;
+use crate::secret::{Mask, Unsealer};
 use crate::value::{Text, Value};
 
 #[derive(Default)]
@@ -88,9 +89,8 @@ impl Differ<'_> {
             // The commit that encrypts a value must not publish it.
             for Change { old, new, .. } in diff.changes.iter().map(|(change, _)| change) {
                 let sides = [old, new].into_iter().flatten();
-                let is_sealed = |value: &Value| value.as_str().is_some_and(sealed::is_in);
-                if sides.clone().any(is_sealed) {
-                    sides.filter(|value| !is_sealed(value)).for_each(|value| mask.add_value(value));
+                if sides.clone().any(sealed::is_in_scalar) {
+                    sides.filter(|value| !sealed::is_in_scalar(value)).for_each(|value| mask.add_value(value));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::model::file::{ModelFile, SECTIONS};
 use crate::problem::Problem;
-use crate::secret::sealed;
+use crate::sealed;
 use crate::value::{Data, Key, Value};
 use crate::yaml::RepeatedKey;
 

@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use base64::Engine;
 
-use super::generate::KINDS;
 use crate::problem::Problem;
+use crate::value::Value;
 
 const OPEN: &str = "ENC[";
 const VERSION: &str = "age1";
+/// The kinds of secret that a placeholder may ask for.
+pub const KINDS: [&str; 4] = ["password", "base64", "ecdsa", "rsa"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sealed<'t> {
@@ -31,7 +33,7 @@ impl Sealed<'_> {
         match self {
             Sealed::Encrypted(base64) => age_file(base64).is_none().then(damaged),
             Sealed::Unclosed => Some(damaged()),
-            Sealed::Placeholder(kind) => (!KINDS.contains(&kind)).then(|| super::generate::unknown_kind(kind)),
+            Sealed::Placeholder(kind) => (!KINDS.contains(&kind)).then(|| unknown_kind(kind)),
             Sealed::Unreadable(scheme) => {
                 Some(Problem::new(format!("this secret is in the format `{scheme}`, which needs a later kmodel")))
             }
@@ -39,7 +41,11 @@ impl Sealed<'_> {
     }
 }
 
-pub(super) fn age_file(base64: &str) -> Option<age::Decryptor<Cursor<Vec<u8>>>> {
+pub fn unknown_kind(kind: &str) -> Problem {
+    Problem::new(format!("there is no kind of secret `{kind}`; there are {}", KINDS.join(", ")))
+}
+
+pub fn age_file(base64: &str) -> Option<age::Decryptor<Cursor<Vec<u8>>>> {
     let bytes = base64::prelude::BASE64_STANDARD.decode(base64.split_whitespace().collect::<String>()).ok()?;
     age::Decryptor::new_buffered(Cursor::new(bytes)).ok()
 }
@@ -70,6 +76,10 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, Sealed<'_>)> {
 
 pub fn is_in(text: &str) -> bool {
     find(text).next().is_some()
+}
+
+pub fn is_in_scalar(value: &Value) -> bool {
+    value.as_str().is_some_and(is_in)
 }
 
 /// `text` with each sealed value replaced by what `change` gives for it, if anything.
