@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod cli;
 pub mod contract;
 pub mod duration;
+pub mod enforce;
 pub mod facts_store;
 pub mod fleet;
 pub mod folders;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Context, Outcome, Status};
-use crate::contract::reference::code;
 use crate::model::{Class, Lineage};
 use crate::problem::Problem;
+use crate::review::reference::{code, table};
 use crate::secret::Mask;
 use crate::value::Value;
 use crate::yaml::emit;
@@ -38,7 +38,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     }
     let mut page = String::from("# Parameters\n");
     for (name, contract) in classes.iter().filter_map(|(name, class)| Some((name, class.file.contract.as_ref()?))) {
-        _ = write!(page, "\n## {}\n\n{}", code(name), contract.markdown());
+        _ = write!(page, "\n## {}\n\n{}", code(name), table(contract));
     }
     let mask = Mask::of_model(model, context.options.show_secrets);
     let is_described = |name: &str| {

@@ -1,27 +1,27 @@
 //! The `schema:` of a class: JSON Schema for the parameters of every node that includes it, and a few keywords more.
+//!
+//! The model reads these, so nothing here knows of nodes. `enforce` holds nodes to them.
 
-mod across;
 mod address;
 mod blank;
 mod check;
 mod defaults;
-pub mod fixed;
-pub mod reference;
 mod rule;
 mod validate;
 mod walk;
 
 use std::sync::OnceLock;
 
-pub use self::across::check_nodes;
 pub use self::address::AddressRange;
 pub use self::blank::is_blank;
-use self::rule::Rule;
-use crate::model::Node;
-use crate::problem::{Problem, Problems};
+pub use self::check::Check;
+pub use self::rule::Rule;
+pub use self::walk::{Place, joined};
+use crate::problem::Problem;
 use crate::value::Value;
 
-const RULE: &str = "contract";
+/// The lint rule of violations.
+pub const RULE: &str = "contract";
 const BLANK_IS_UNSET: &str = "blankIsUnset";
 const UNKNOWN_KEYS_WARN: &str = "unknownKeysWarn";
 
@@ -37,29 +37,16 @@ impl Contract {
         Ok(Contract { root: Rule::read(schema)?, validator: OnceLock::new() })
     }
 
+    pub fn root(&self) -> &Rule {
+        &self.root
+    }
+
+    pub fn blank_is_unset(&self) -> bool {
+        self.root.keyword(BLANK_IS_UNSET).is_some()
+    }
+
     /// Calls `visit` with each value that is declared secret.
     pub fn each_secret(&self, parameters: &Value, visit: &mut dyn FnMut(&Value)) {
         self.walk(parameters, &mut |place| place.value.into_iter().filter(|_| place.rule.secret).for_each(&mut *visit));
-    }
-}
-
-impl Node {
-    /// What the node's contracts have against it. Checks across nodes are left to [`check_nodes`].
-    pub fn violations(&self) -> Problems {
-        let mut problems = Problems::default();
-        let mut json = None;
-        for contract in self.lineage.contracts() {
-            problems.extend(contract.validate(&self.parameters, json.get_or_insert_with(|| (&self.parameters).into())));
-            contract.walk(&self.parameters, &mut |place| {
-                problems.extend(place.deprecation());
-                problems.extend(
-                    place
-                        .checks()
-                        .filter(|check| !check.is_across_nodes())
-                        .flat_map(|check| check.on(&[place.scope(self)])),
-                );
-            });
-        }
-        problems.on_node(&self.name)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::check::Check;
 use super::{BLANK_IS_UNSET, UNKNOWN_KEYS_WARN};
-use crate::problem::Problem;
+use crate::problem::{Problem, refuse_unknown_keys};
 use crate::value::{Key, Value};
 
 /// How many rules `$ref`s may expand to.
@@ -82,6 +82,19 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
 
+fn check_immutable(value: &Value) -> Result<(), Problem> {
+    for change in value.one_or_many().iter().filter(|_| value.as_bool().is_none()) {
+        change.as_map().ok_or_else(|| {
+            change.expected("`immutable`", "true, or an allowed change such as `{from: false, to: true}`")
+        })?;
+        refuse_unknown_keys(change, &["from", "to", "items"])?;
+        if let Some(items) = change.get("items").filter(|items| !matches!(items.as_str(), Some("added" | "removed"))) {
+            return Err(items.expected("`items`", "`added` or `removed`"));
+        }
+    }
+    Ok(())
+}
+
 impl<'s> Reader<'s> {
     fn rule(&mut self, written: &'s Value) -> Result<Rule, Problem> {
         let mut rule = Rule { written: written.clone(), ..Rule::default() };
@@ -95,7 +108,7 @@ impl<'s> Reader<'s> {
             match key.as_str() {
                 "default" => rule.default = Some(value.clone()),
                 "secret" => rule.secret = value.as_bool().ok_or_else(|| value.expected("`secret`", "true or false"))?,
-                "immutable" => super::fixed::check_keyword(value)?,
+                "immutable" => check_immutable(value)?,
                 "checks" => rule.checks = Check::read_all(value)?,
                 "properties" => {
                     let property = |(key, value): (&Key, &'s Value)| Ok((key.clone(), self.rule(value)?));

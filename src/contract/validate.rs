@@ -7,7 +7,7 @@ use jsonschema::paths::Location;
 use jsonschema::{ValidationError, Validator};
 
 use super::walk::joined;
-use super::{AddressRange, BLANK_IS_UNSET, Contract, RULE, UNKNOWN_KEYS_WARN};
+use super::{AddressRange, Contract, RULE, UNKNOWN_KEYS_WARN};
 use crate::problem::{Problem, Severity};
 use crate::sealed;
 use crate::source::Span;
@@ -51,8 +51,9 @@ fn follow<'v>(root: &'v Value, pointer: &Location) -> Vec<Step<'v>> {
 }
 
 impl Contract {
-    pub(super) fn validate(&self, parameters: &Value, json: &serde_json::Value) -> Vec<Problem> {
-        let without_blanks = self.root.keyword(BLANK_IS_UNSET).map(|_| super::blank::without_blanks(parameters));
+    /// What the standard keywords have against `parameters`, of which `json` is a copy.
+    pub fn validate(&self, parameters: &Value, json: &serde_json::Value) -> Vec<Problem> {
+        let without_blanks = self.blank_is_unset().then(|| super::blank::without_blanks(parameters));
         let json = without_blanks.as_ref().unwrap_or(json);
         match self.validator.get_or_init(|| build(&self.root.written)) {
             Ok(validator) if validator.is_valid(json) => Vec::new(),

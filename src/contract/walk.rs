@@ -1,9 +1,8 @@
 //! Walks a pillar beside a contract, to each place where one of kmodel's own keywords applies.
 
 use super::Contract;
-use super::check::{Check, Scope};
+use super::check::Check;
 use super::rule::{Condition, Rule};
-use crate::model::Node;
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::value::Value;
@@ -20,7 +19,7 @@ pub struct Place<'a, 'k> {
 }
 
 impl Contract {
-    pub(super) fn walk<'a>(&'a self, parameters: &'a Value, visit: &mut dyn FnMut(Place<'a, '_>)) {
+    pub fn walk<'a>(&'a self, parameters: &'a Value, visit: &mut dyn FnMut(Place<'a, '_>)) {
         walk(Place { rule: &self.root, value: Some(parameters), key: "", span: Span::NONE }, visit);
     }
 }
@@ -71,10 +70,6 @@ impl<'a> Place<'a, '_> {
     pub fn checks(&self) -> impl Iterator<Item = &'a Check> + use<'a> {
         let is_set = self.value.is_some();
         self.rule.checks.iter().filter(move |_| is_set)
-    }
-
-    pub fn scope(&self, node: &'a Node) -> Scope<'a> {
-        Scope { node, key: self.key.to_owned(), value: self.value.unwrap_or(&node.parameters) }
     }
 
     pub fn deprecation(&self) -> Option<Problem> {

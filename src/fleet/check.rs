@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Host;
 use super::apply::Apply;
-use crate::contract::fixed::Fixed;
+use crate::enforce::Fixed;
 use crate::host::Ledger;
 use crate::model::Node;
 use crate::problem::{Problem, Problems};

@@ -90,7 +90,7 @@ pub fn check_nodes(model: &Model) -> Result<(), Problems> {
     let names: Vec<Text> = model.node_names().cloned().collect();
     let of_node = |name: &Text| model.render(name).map_or_else(|errors| errors, |node| node.violations());
     let mut problems: Problems = names.par_iter().flat_map_iter(of_node).collect::<Vec<_>>().into_iter().collect();
-    problems.extend(crate::contract::check_nodes(model, &names));
+    problems.extend(crate::enforce::check_nodes(model, &names));
     problems.or_ok(())
 }
 

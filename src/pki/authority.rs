@@ -4,8 +4,7 @@ use jiff::SignedDuration;
 
 use super::{KeyKind, Profile};
 use crate::duration::{self, DAY};
-use crate::model::settings::unknown_key;
-use crate::problem::Problem;
+use crate::problem::{Problem, refuse_unknown_keys};
 use crate::value::{Key, Map, Value};
 
 const OWN: &str = "kmodel:pki:authorities";
@@ -43,11 +42,7 @@ impl Authority {
     pub fn all(node: &str, pillar: &Value) -> Result<Vec<Authority>, Problem> {
         let under = |path: &str| pillar.lookup(path).into_iter().flat_map(Value::entries);
         let known: Vec<&str> = SUBJECT.iter().map(|(key, _)| *key).chain(OTHER_KEYS).collect();
-        if let Some((key, _)) =
-            under(OWN).flat_map(|(_, it)| it.entries()).find(|(key, _)| !known.contains(&key.as_str()))
-        {
-            return Err(unknown_key(key, &known));
-        }
+        under(OWN).try_for_each(|(_, declared)| refuse_unknown_keys(declared, &known))?;
         let own = under(OWN).map(|(name, declared)| Authority::read(name, declared, name.to_string(), "ecdsa"));
         // Every Mirantis cluster calls its authority the same, so each is stored under its server.
         let mirantis =

@@ -231,6 +231,12 @@ impl fmt::Display for Problems {
 
 impl std::error::Error for Problems {}
 
+/// Fails on the first key of `settings` that is not among the `known`.
+pub fn refuse_unknown_keys(settings: &Value, known: &[&str]) -> Result<(), Problem> {
+    let Some((key, _)) = settings.entries().find(|(key, _)| !known.contains(&key.as_str())) else { return Ok(()) };
+    Err(Problem::new(format!("`{key}` is not a setting")).at(key.span(), "unknown").suggest(key, known))
+}
+
 /// The candidate that a typing slip most likely stands for.
 pub fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     const LONGEST_WORD: usize = 200;

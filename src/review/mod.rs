@@ -6,5 +6,6 @@ pub mod graph;
 pub mod lint;
 mod offline;
 pub mod outline;
+pub mod reference;
 
 pub use self::offline::{Offline, StateInputs};

@@ -5,8 +5,7 @@ use std::io::Write;
 use base64::Engine;
 
 use crate::model::Settings;
-use crate::model::settings::unknown_key;
-use crate::problem::Problem;
+use crate::problem::{Problem, refuse_unknown_keys};
 use crate::sealed;
 use crate::value::Value;
 
@@ -16,9 +15,7 @@ impl Recipients {
     /// The entries of the setting `secrets:recipients`.
     pub fn listed(settings: &Settings) -> Result<&[Value], Problem> {
         let setting = settings.own("secrets");
-        if let Some((key, _)) = setting.entries().find(|(key, _)| key.as_str() != "recipients") {
-            return Err(unknown_key(key, &["recipients"]));
-        }
+        refuse_unknown_keys(setting, &["recipients"])?;
         Ok(setting.get("recipients").map_or(&[], Value::one_or_many))
     }
 

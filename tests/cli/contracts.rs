@@ -155,6 +155,7 @@ fn a_slip_in_a_schema_is_an_error() {
         ("format: duration", "format: duraton", &["duraton", "net.yml:14"]),
         ("disjoint:", "disjiont:", &["did you mean `disjoint`", "net.yml:25"]),
         ("ranges: hosts", "ranges: hsots", &["did you mean `hosts`", "net.yml:26"]),
+        ("nodes: 'n*'", "nodes: 'n* and'", &["bad target", "net.yml:30"]),
         ("{default: 2}", "{anyOf: [{immutable: true}]}", &["no effect under `anyOf`", "net.yml:18"]),
         ("{default: 2}", "{$ref: 'file:///etc/passwd'}", &["#/$defs/NAME", "net.yml:18"]),
     ] {

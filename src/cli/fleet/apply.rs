@@ -4,7 +4,7 @@ use super::progress::Progress;
 use super::{Reach, summary};
 use crate::cli::context::Workspace;
 use crate::cli::{Context, Failure, Outcome, Status};
-use crate::contract::check_nodes;
+use crate::enforce::check_nodes;
 use crate::fleet::apply::Apply;
 use crate::fleet::report::{Event, Report};
 use crate::fleet::retry::Backlog;

@@ -19,7 +19,7 @@ use self::node::{Differ, NodeDiff};
 pub use self::report::Report;
 pub use self::sides::Sides;
 use super::{Offline, StateInputs};
-use crate::contract::check_nodes;
+use crate::enforce::check_nodes;
 use crate::problem::Problem;
 use crate::secret::{Keyring, Mask, Unsealer};
 use crate::value::Text;

@@ -7,7 +7,7 @@ use super::Sides;
 use super::cause::{Blame, Causes, Edits};
 use super::change::{Change, Comparison, Subject};
 use super::states::{self, States};
-use crate::contract::fixed::Fixed;
+use crate::enforce::Fixed;
 use crate::model::{Lineage, Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::Offline;

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 pub use self::sarif::sarif;
 pub use self::silence::Silence;
 use super::offline::{Offline, STILL_ENCRYPTED};
-use crate::contract::check_nodes;
+use crate::enforce::check_nodes;
 use crate::model::{Class, Model};
 use crate::problem::{Problem, Problems, Severity};
 use crate::secret::Mask;

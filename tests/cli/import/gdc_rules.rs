@@ -1,6 +1,6 @@
 //! Each rule of a user-cluster file, broken.
 
-use kmodel::contract::fixed::Fixed;
+use kmodel::enforce::Fixed;
 use kmodel::import::{Assumption, Format, Imported};
 use kmodel::model::Model;
 use kmodel::problem::Problems;

@@ -3,9 +3,8 @@
 use indexmap::IndexMap;
 use sha2::Digest;
 
-use super::{BLANK_IS_UNSET, RULE, is_blank};
+use crate::contract::{RULE, is_blank};
 use crate::model::Node;
-use crate::model::settings::unknown_key;
 use crate::problem::{Problem, Problems};
 use crate::sealed;
 use crate::secret::Mask;
@@ -14,21 +13,6 @@ use crate::yaml::emit;
 
 const FORMAT_VERSION: i64 = 1;
 const HASHED: &str = "sha256:";
-
-pub(super) fn check_keyword(value: &Value) -> Result<(), Problem> {
-    for change in value.one_or_many().iter().filter(|_| value.as_bool().is_none()) {
-        change.as_map().ok_or_else(|| {
-            change.expected("`immutable`", "true, or an allowed change such as `{from: false, to: true}`")
-        })?;
-        if let Some((key, _)) = change.entries().find(|(key, _)| !matches!(key.as_str(), "from" | "to" | "items")) {
-            return Err(unknown_key(key, &["from", "to", "items"]));
-        }
-        if let Some(items) = change.get("items").filter(|items| !matches!(items.as_str(), Some("added" | "removed"))) {
-            return Err(items.expected("`items`", "`added` or `removed`"));
-        }
-    }
-    Ok(())
-}
 
 /// A node's immutable values by key, null if not set, each with its `immutable` keyword.
 #[derive(Default)]
@@ -51,7 +35,7 @@ impl Fixed {
         for contract in node.lineage.contracts() {
             contract.walk(&node.parameters, &mut |place| {
                 let Some(keyword) = place.rule.keyword("immutable") else { return };
-                let is_unset = |value: &Value| contract.root.keyword(BLANK_IS_UNSET).is_some() && is_blank(value);
+                let is_unset = |value: &Value| contract.blank_is_unset() && is_blank(value);
                 let mut value = place.value.filter(|value| !is_unset(value)).cloned().unwrap_or_default();
                 let is_about_items = keyword.one_or_many().iter().all(|change| change.get("items").is_some());
                 if let Some(identity) = place.rule.keyword("identity").filter(|_| is_about_items) {

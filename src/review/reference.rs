@@ -2,9 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Contract;
-use super::rule::Rule;
-use super::walk::joined;
+use crate::contract::{Contract, Rule, joined};
 use crate::value::Value;
 use crate::yaml::emit;
 
@@ -20,15 +18,12 @@ pub fn code(text: &str) -> String {
     if text.contains(['`', '|', '\n']) { cell(text) } else { format!("`{text}`") }
 }
 
-impl Contract {
-    pub fn markdown(&self) -> String {
-        let mut out = self.root.keyword("description").map_or(String::new(), |text| cell(&text.to_text()) + "\n\n");
-        out +=
-            "| Key | Kind | Required | Default | Choices | Mutability | Description |\n|---|---|---|---|---|---|---|\n";
-        let mut notes = String::new();
-        rows(&self.root, "", "", &mut out, &mut notes);
-        if notes.is_empty() { out } else { format!("{out}\n{notes}") }
-    }
+pub fn table(contract: &Contract) -> String {
+    let mut out = contract.root().keyword("description").map_or(String::new(), |text| cell(&text.to_text()) + "\n\n");
+    out += "| Key | Kind | Required | Default | Choices | Mutability | Description |\n|---|---|---|---|---|---|---|\n";
+    let mut notes = String::new();
+    rows(contract.root(), "", "", &mut out, &mut notes);
+    if notes.is_empty() { out } else { format!("{out}\n{notes}") }
 }
 
 /// A rule and those that always apply with it.

@@ -3,17 +3,14 @@
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::Contract;
-use super::check::{Check, Scope};
-use super::rule::Rule;
+use super::check::Scope;
+use crate::contract::{Check, Contract, Rule};
 use crate::model::{Model, Node};
 use crate::problem::Problems;
 use crate::value::Text;
 
-impl Rule {
-    fn spans_nodes(&self) -> bool {
-        self.has_own && (self.checks.iter().any(Check::is_across_nodes) || self.below().any(Rule::spans_nodes))
-    }
+fn spans_nodes(rule: &Rule) -> bool {
+    rule.has_own && (rule.checks.iter().any(Check::is_across_nodes) || rule.below().any(spans_nodes))
 }
 
 /// The faults of the checks across nodes in which any of `names` takes part.
@@ -24,7 +21,7 @@ pub fn check_nodes(model: &Model, names: &[Text]) -> Problems {
         lineage
             .iter()
             .flat_map(|lineage| lineage.contracts())
-            .filter(|contract| contract.root.spans_nodes())
+            .filter(|contract| spans_nodes(contract.root()))
             .map(address)
             .collect()
     };
@@ -43,7 +40,7 @@ pub fn check_nodes(model: &Model, names: &[Text]) -> Problems {
         for contract in node.lineage.contracts() {
             contract.walk(&node.parameters, &mut |place| {
                 for check in place.checks().filter(|check| check.is_across_nodes()) {
-                    let scope = place.scope(node);
+                    let scope = Scope::at(&place, node);
                     let group = (check.name.span(), scope.key.clone(), check.group(&scope));
                     groups.entry(group).or_insert((check, Vec::new())).1.push(scope);
                 }
