@@ -4,8 +4,8 @@ use super::{Context, Outcome, Status};
 use crate::generate::{self, Step};
 use crate::model::Node;
 use crate::problem::{Problem, Problems};
-use crate::save;
 use crate::value::Text;
+use crate::{import, save};
 
 /// Write nodes/_generated from the `reclass:storage:node` entries of nodes, and from imported definitions
 #[derive(clap::Args, Debug)]
@@ -27,7 +27,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let sources: Vec<Node> =
         rendered.into_iter().filter_map(|node| node.map_err(|errors| problems.extend(errors)).ok()).collect();
     problems.or_ok(())?;
-    let plan = generate::plan(model, &sources)?;
+    let plan = generate::plan(model, import::generated_files(model)?, &sources)?;
     let is_held = args.check || plan.problems.has_errors();
     for (path, step) in plan.steps.iter().filter(|_| args.check || !is_held) {
         let file = workspace.location.folder.join(path);

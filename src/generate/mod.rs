@@ -1,20 +1,22 @@
 //! Node files from Mirantis's `reclass:storage:node` entries, and the files that follow from imported definitions.
 
 mod entries;
+mod mark;
 
 use std::collections::BTreeMap;
 
-use sha2::Digest;
-
+pub use self::mark::file_text;
+use self::mark::origin;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::tree::join;
 use crate::value::{Text, Value};
-use crate::yaml::{self, Dialect, emit};
+use crate::yaml::{self, Dialect};
 
 pub const FOLDER: &str = "_generated";
-/// Starts the first line of a generated file. The node that it came from and a checksum of the rest follow.
-const MARK: &str = "# kmodel generate, format 1: ";
+
+/// A file to generate: the node or class that it comes from, its path and its content.
+pub type Wanted = (Text, String, Value);
 
 pub enum Step {
     Write(String),
@@ -33,26 +35,10 @@ pub fn is_generated(model: &Model, node: &str) -> bool {
     model.node_paths(node).iter().all(|path| path.starts_with(&folder))
 }
 
-fn checksum(body: &str) -> String {
-    hex::encode(&sha2::Sha256::digest(body.replace("\r\n", "\n").trim_end())[..8])
-}
-
-pub fn file_text(origin: &str, file: &Value) -> String {
-    let body = emit::document(file);
-    format!("{MARK}from {origin}, {}\n{body}", checksum(&body))
-}
-
-/// The node that a file was generated from, if kmodel wrote it and nobody has edited it.
-fn origin(text: &str) -> Option<&str> {
-    let (first, body) = text.strip_prefix(MARK)?.split_once('\n')?;
-    let (origin, sum) = first.trim_end().strip_prefix("from ")?.rsplit_once(", ")?;
-    (sum == checksum(body)).then_some(origin)
-}
-
-/// What brings the generated files in line with the entries of `sources`, and removes those of nodes that are gone.
-pub fn plan(model: &Model, sources: &[Node]) -> Result<Plan, Problems> {
+/// What brings the generated files in line with `files` and the entries of `sources`, and removes those whose
+/// origin is gone.
+pub fn plan(model: &Model, mut files: Vec<Wanted>, sources: &[Node]) -> Result<Plan, Problems> {
     let (folder, mut plan) = (join(&model.settings.nodes_folder, FOLDER), Plan::default());
-    let mut files = crate::import::generated_files(model)?;
     for source in sources {
         let nodes = entries::nodes(&source.parameters).map_err(|problem| problem.on_node(&source.name))?;
         files.extend(nodes.into_iter().map(|(name, file)| (source.name.clone(), format!("{folder}/{name}.yml"), file)));

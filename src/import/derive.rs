@@ -7,12 +7,12 @@ use indexmap::IndexSet;
 
 use super::{Format, class_file, gdc, kismatic, put, terraform};
 use crate::contract::is_blank;
-use crate::generate::FOLDER;
+use crate::generate::{FOLDER, Wanted};
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::record;
 use crate::tree::join;
-use crate::value::{Text, Value};
+use crate::value::Value;
 
 /// The parameter that marks a class as a definition, and names its format.
 pub const FORMAT_KEY: &str = "imported_format";
@@ -176,8 +176,8 @@ impl Derived {
     }
 }
 
-/// What `generate` makes of the model's definitions: the class that each file comes from, its path and its content.
-pub fn generated_files(model: &Model) -> Result<Vec<(Text, String, Value)>, Problems> {
+/// What `generate` makes of the model's definitions.
+pub fn generated_files(model: &Model) -> Result<Vec<Wanted>, Problems> {
     let mut files = Vec::new();
     for (class, path) in model.own_classes()? {
         let Some(cluster) = class.strip_prefix("cluster.").and_then(|rest| rest.strip_suffix(".definition")) else {
