@@ -18,6 +18,7 @@ pub mod parallel;
 pub mod pki;
 pub mod problem;
 pub mod review;
+pub mod rollout;
 pub mod save;
 pub mod sealed;
 pub mod secret;

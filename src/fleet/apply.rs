@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use super::check::Job;
 use super::report::{Event, FORMAT_VERSION, NodeReport, NodeStatus, Report, StateReport};
-use super::rollout::{Batch, HealthCheck, Rollout};
 use super::{Hosts, Member, diff, join, side_by_side, spawn};
 use crate::host::{Command, HostError};
 use crate::model::Model;
 use crate::problem::Problems;
+use crate::rollout::{Batch, HealthCheck, Rollout};
 use crate::state::{Change, Outcome, Sources, run};
 use crate::template::Mine;
 

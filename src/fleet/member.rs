@@ -3,8 +3,6 @@
 use rayon::prelude::*;
 
 use super::Hosts;
-use super::rollout::Stages;
-use crate::host::Address;
 use crate::model::{Model, Node};
 use crate::problem::Problems;
 use crate::secret::Mask;
@@ -35,11 +33,4 @@ impl Member {
         masks.into_iter().for_each(|own| mask.absorb(own));
         members
     }
-}
-
-/// The faults in a node's `kmodel` parameters and in the stages, which `apply` would refuse.
-pub fn check_settings(model: &Model, node: &Node) -> Problems {
-    let address = Address::of_node(&node.name, &node.parameters, "".as_ref()).err();
-    let policy = Stages::read(model).and_then(|stages| stages.policy(node)).err();
-    address.into_iter().chain(policy).collect::<Problems>().on_node(&node.name)
 }

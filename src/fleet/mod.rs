@@ -7,11 +7,10 @@ mod hosts;
 mod member;
 pub mod report;
 pub mod retry;
-pub mod rollout;
 mod roster;
 
 pub use self::hosts::{Host, Hosts};
-pub use self::member::{Member, check_settings};
+pub use self::member::Member;
 pub use self::roster::Roster;
 
 use std::thread::{Builder, Scope, ScopedJoinHandle};

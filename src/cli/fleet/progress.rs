@@ -7,8 +7,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::summary::{counts, node_list};
 use crate::cli::Ui;
 use crate::fleet::report::Event;
-use crate::fleet::rollout::Batch;
 use crate::review::outline::printable;
+use crate::rollout::Batch;
 use crate::value::Text;
 
 pub struct Progress<'a> {

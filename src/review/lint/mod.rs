@@ -14,8 +14,10 @@ pub use self::sarif::sarif;
 pub use self::silence::Silence;
 use super::offline::{Offline, STILL_ENCRYPTED};
 use crate::enforce::check_nodes;
-use crate::model::{Class, Model};
+use crate::host::Address;
+use crate::model::{Class, Model, Node};
 use crate::problem::{Problem, Problems, Severity};
+use crate::rollout::Stages;
 use crate::secret::Mask;
 use crate::template::missing_from;
 use crate::value::Text;
@@ -99,6 +101,13 @@ pub fn lint(model: &Model, names: &[Text], offline: &Offline) -> Result<(Vec<Pro
     Ok((problems, found.mask))
 }
 
+/// The faults in a node's `kmodel` parameters and in the stages, which `apply` would refuse.
+fn check_settings(model: &Model, node: &Node) -> Problems {
+    let address = Address::of_node(&node.name, &node.parameters, "".as_ref()).err();
+    let policy = Stages::read(model).and_then(|stages| stages.policy(node)).err();
+    address.into_iter().chain(policy).collect::<Problems>().on_node(&node.name)
+}
+
 impl Findings {
     fn note(&mut self, rule: &'static str, problems: impl IntoIterator<Item = Problem>) {
         // The check of each file says more about repeated keys.
@@ -127,7 +136,7 @@ impl Findings {
         };
         let mut found = node.warnings.clone();
         found.extend(node.violations());
-        found.extend(crate::fleet::check_settings(model, &node));
+        found.extend(check_settings(model, &node));
         if let Some(offline) = offline {
             let applications = node.lineage.applications.iter();
             self.formulas.extend(applications.filter_map(|name| name.split('.').next()).map(str::to_owned));
