@@ -10,11 +10,10 @@ use crate::fleet::Host;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::secret::{HIDDEN, Mask, Unsealer};
-use crate::source::Span;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::{self, Site, Sources, modules};
-use crate::template::{HostAccess, Mine, ModelMine, Renderer, Subject, Templates, Unknown};
+use crate::template::{Mine, ModelMine, Unknown};
 use crate::value::Value;
 
 /// Print a node's compiled states
@@ -57,7 +56,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 
     let given = args.facts.as_deref().map(read_grains).transpose()?;
     let known = given.clone().or_else(|| workspace.facts().load(&node.name));
-    let view = View { args, model, node: &node, templates, context };
+    let view = View { args, model, node: &node, sources: Sources::new(templates), context };
     let offline = known.filter(|_| given.is_some() || args.offline).map(|grains| {
         let (name, own) = (node.name.clone(), grains.clone());
         let mine = ModelMine::new(model, move |peer| {
@@ -98,7 +97,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     }
     if let Some(listed) = compiled.chunks {
         // The mask trusts a value's span to show whether a secret was put into it, which a template's does not.
-        let listed = listed.map_scalars(&mut |_, scalar| Some(scalar.clone().at(Span::NONE)));
+        let listed = listed.without_spans();
         let format = Format::or_setting(args.output, &model.settings);
         context.ui.print(&format.document(&mask.value::<&str>(&[], &listed)))?;
     }
@@ -118,7 +117,7 @@ struct View<'a> {
     args: &'a Args,
     model: &'a Model,
     node: &'a Node,
-    templates: Arc<Templates>,
+    sources: Arc<Sources>,
 }
 
 struct Compiled {
@@ -130,10 +129,7 @@ struct Compiled {
 
 impl View<'_> {
     fn compile(&self, grains: Value, host: Option<&Host>, mine: Arc<dyn Mine>) -> Compiled {
-        let subject = Subject::of(self.node, grains);
-        let access = host.map(|host| host.link.clone() as Arc<dyn HostAccess>);
-        let renderer = Renderer::new(&self.templates, subject.clone(), access, mine);
-        let site = Site::new(&self.node.name, renderer, subject.grains, Sources::new(self.templates.clone()));
+        let site = Site::new(&self.sources, self.node, grains, host.map(|host| &host.link), mine);
         let mut problems = Problems::default();
         let chunks = match compile(&site.renderer, self.model, self.node, &self.args.sls) {
             Ok(chunks) => Some(Value::list(chunks.iter().map(|chunk| self.describe(&site, chunk, &mut problems)))),

@@ -11,9 +11,8 @@ use crate::problem::{Problem, Problems};
 use crate::sealed;
 use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
-use crate::state::modules::system::external;
 use crate::state::{Program, Site, still_encrypted};
-use crate::template::{EmptyMine, HostAccess, Mine, Renderer, Subject};
+use crate::template::EmptyMine;
 use crate::value::{Map, Value, json};
 
 /// A node that is ready to be applied.
@@ -28,8 +27,8 @@ pub(super) struct Job {
 
 impl Apply<'_> {
     pub(super) fn check(&self, node: &Node, host: Arc<Host>) -> Result<Job, Problems> {
-        let mut site = self.site(node, host.facts.grains.clone(), Some(host.link.clone()), self.mine.clone());
-        (site.login, site.host) = (host.facts.login.clone(), Some(host.link.clone()));
+        let mut site = Site::on_host(&self.sources, node, &host.facts, &host.link, self.mine.clone());
+        site.show_secrets = self.show_secrets;
         let program = self.program(node, &site)?;
         program.check_host(&site.login).or_ok(())?;
         let folder = match node.parameters.lookup("kmodel:ledger").filter(|folder| !folder.is_null()) {
@@ -65,15 +64,8 @@ impl Apply<'_> {
     /// Whether the node is sound as far as its saved grains can tell, for a host that is slow to answer.
     pub(super) fn is_sound_offline(&self, node: &Node) -> bool {
         let grains = self.hosts.saved_grains(&node.name).unwrap_or_else(|| Map::default().into());
-        let site = self.site(node, grains, None, Arc::new(EmptyMine));
+        let site = Site::new(&self.sources, node, grains, None, Arc::new(EmptyMine));
         self.program(node, &site).is_ok()
-    }
-
-    fn site(&self, node: &Node, grains: Value, host: Option<Arc<dyn HostAccess>>, mine: Arc<dyn Mine>) -> Site {
-        let renderer = Renderer::new(&self.sources.templates, Subject::of(node, grains.clone()), host, mine);
-        let mut site = Site::new(&node.name, renderer, grains, self.sources.clone());
-        site.show_secrets = self.show_secrets;
-        site
     }
 
     fn program(&self, node: &Node, site: &Site) -> Result<Program, Problems> {
@@ -81,7 +73,7 @@ impl Apply<'_> {
         site.lack().map_or(Ok(()), Err)?;
         let chunks = chunks?;
         chunks.iter().try_for_each(refuse_sealed)?;
-        let program = Program::with_functions(chunks, &|chunk| external::find(self.sources.templates.roots(), chunk))?;
+        let program = Program::for_site(chunks, site)?;
         program.check_files(site).or_ok(program)
     }
 }

@@ -8,9 +8,8 @@ use crate::problem::{Problem, Problems};
 use crate::record;
 use crate::sealed;
 use crate::state::compile::compile;
-use crate::state::modules::system::external;
 use crate::state::{Program, Site, Sources, Unit};
-use crate::template::{Mine, ModelMine, Renderer, Subject, Templates};
+use crate::template::{Mine, ModelMine, Templates};
 use crate::tree::Tree;
 use crate::value::{Text, Value};
 
@@ -88,13 +87,10 @@ impl Offline {
     }
 
     pub fn compile_with(&self, node: &Node, named: &[String], grains: Value) -> Result<Compiled, Problems> {
-        let subject = Subject::of(node, grains.clone());
-        let renderer = Renderer::new(&self.sources.templates, subject, None, self.mine.clone());
-        let program = compile(&renderer, self.model, node, named).and_then(|chunks| {
-            Program::with_functions(chunks, &|chunk| external::find(self.templates().roots(), chunk))
-        });
-        let program = program.map_err(|problems| problems.on_node(&node.name))?;
-        Ok(Compiled { program, site: Site::new(&node.name, renderer, grains, self.sources.clone()) })
+        let site = Site::new(&self.sources, node, grains, None, self.mine.clone());
+        let program =
+            compile(&site.renderer, self.model, node, named).and_then(|chunks| Program::for_site(chunks, &site));
+        Ok(Compiled { program: program.map_err(|problems| problems.on_node(&node.name))?, site })
     }
 }
 

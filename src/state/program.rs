@@ -65,8 +65,13 @@ impl Program {
         Self::with_functions(chunks, &|_| None)
     }
 
+    /// Like [`Program::new`], with the functions that the site's state folders provide.
+    pub fn for_site(chunks: Vec<Chunk>, site: &Site) -> Result<Self, Problems> {
+        Self::with_functions(chunks, &|chunk| modules::system::external::find(site.sources.templates.roots(), chunk))
+    }
+
     /// `external` is asked about each chunk whose function is not built in.
-    pub fn with_functions(
+    fn with_functions(
         chunks: Vec<Chunk>,
         external: &dyn Fn(&Chunk) -> Option<&'static Function>,
     ) -> Result<Self, Problems> {
@@ -152,7 +157,7 @@ impl Program {
 }
 
 fn read(chunk: Chunk, external: &dyn Fn(&Chunk) -> Option<&'static Function>, problems: &mut Problems) -> Option<Unit> {
-    let name = format!("{}.{}", chunk.module, chunk.function);
+    let name = chunk.full_function();
     let built_in = modules::all().find(|function| function.name == name);
     // `module.run` is built in, but the function that it calls may not be.
     let own = (built_in.is_none() || chunk.module == "module").then(|| external(&chunk)).flatten();

@@ -10,41 +10,10 @@ use super::{Templates, filters, tera};
 use crate::problem::Problem;
 use crate::record;
 use crate::source::{Source, Span};
-use crate::state::chunk::Chunk;
 use crate::value::Value;
 use crate::yaml::{self, Dialect};
 use std::cell::Cell;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
-/// The arguments that Salt's file states keep to themselves. Their templates see all others.
-const NOT_VARIABLES: &[&str] = &[
-    "backup",
-    "check_cmd",
-    "content",
-    "contents",
-    "contents_grains",
-    "contents_newline",
-    "contents_pillar",
-    "context",
-    "create",
-    "creates",
-    "defaults",
-    "dir_mode",
-    "encoding",
-    "follow_symlinks",
-    "makedirs",
-    "onlyif",
-    "replace",
-    "require",
-    "require_in",
-    "show_changes",
-    "skip_verify",
-    "source_hash",
-    "template",
-    "unless",
-    "watch",
-    "watch_in",
-];
 
 #[derive(Debug, Clone, Copy)]
 pub enum TemplateInput<'a> {
@@ -149,46 +118,15 @@ impl Renderer {
         )
     }
 
-    /// The text of a managed file. The template sees the state's `defaults`, `context`, `name`, `source` and so on.
-    pub fn render_file(&self, chunk: &Chunk, engine: &str, input: TemplateInput) -> Result<String, Problem> {
-        self.render_file_as(chunk, &chunk.name, engine, input)
-    }
-
-    /// As [`Renderer::render_file`], for one of several files that a state writes.
-    pub fn render_file_as(
+    /// The text of a managed file. Of variables with one name, the last counts.
+    pub fn render_file(
         &self,
-        chunk: &Chunk,
-        name: &str,
         engine: &str,
         input: TemplateInput,
+        variables: &[(&str, Value)],
     ) -> Result<String, Problem> {
-        let mut variables: Variables =
-            ["source", "user", "group", "mode", "attrs"].map(|name| (name.into(), python::none())).into();
-        let arguments = chunk.args.iter().filter(|(name, _)| !NOT_VARIABLES.contains(&name.as_str()));
-        variables.extend(arguments.map(|(name, value)| (name.to_string(), convert::from_ordered_data(value))));
-        variables.extend(
-            chunk
-                .args
-                .get("mode")
-                .filter(|mode| !mode.is_null())
-                .map(|mode| ("mode".into(), format!("{:0>4}", mode.to_text()).into())),
-        );
-        variables.extend(
-            [("name", name), ("__id__", &chunk.id), ("__sls__", &chunk.sls)]
-                .map(|(name, value)| (name.into(), value.into())),
-        );
-        if let TemplateInput::File(path) = input {
-            variables.push(("source".into(), format!("salt://{path}").into()));
-        }
-        for name in ["defaults", "context"] {
-            let Some(given) = chunk.args.get(name).filter(|given| given.is_truthy()) else { continue };
-            let map = given.as_map().ok_or_else(|| {
-                Problem::new(format!("`{name}` must be a map, not {}", given.kind())).at(given.span(), "here")
-            })?;
-            variables.extend(map.iter().map(|(name, value)| (name.to_string(), convert::from_ordered_data(value))));
-        }
-        let rendered = Engine::named(engine).and_then(|engine| self.render(engine, self.template(input)?, variables));
-        rendered.map(|output| output.text).map_err(|problem| problem.at(chunk.span, "for this state"))
+        let variables = variables.iter().map(|(name, value)| (name.to_string(), convert::from_ordered_data(value)));
+        Ok(self.render(Engine::named(engine)?, self.template(input)?, variables.collect())?.text)
     }
 
     /// Runs the pipeline that a text asks for, or else `default`.

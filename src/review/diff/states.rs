@@ -15,7 +15,7 @@ use crate::secret::HIDDEN;
 use crate::state::chunk::Chunk;
 use crate::state::compile::is_requisite;
 use crate::state::modules::x509;
-use crate::state::{Blob, Site, Unit};
+use crate::state::{Blob, Site, Template, Unit};
 use crate::template::TemplateInput;
 use crate::value::{Text, Value};
 
@@ -81,9 +81,9 @@ fn sources(unit: &Unit, site: &Site) -> IndexMap<Text, Blob> {
     let read = |url: &str| {
         let path = url.strip_prefix("salt://")?.split([' ', '?']).next()?;
         let engine = chunk.args.get("template").and_then(Value::as_str);
-        let rendered =
-            engine.and_then(|engine| site.renderer.render_file(chunk, engine, TemplateInput::File(path)).ok());
-        Some((format!("salt://{path}").into(), rendered.map(Blob::from).or_else(|| site.sources.file(path).ok()?)?))
+        let template = engine.map(|engine| Template { engine, input: TemplateInput::File(path), name: None });
+        let rendered = template.and_then(|template| site.render(chunk, template, true)?.ok());
+        Some((format!("salt://{path}").into(), rendered.or_else(|| site.sources.file(path).ok()?)?))
     };
     urls.into_iter().filter_map(read).collect()
 }
