@@ -7,6 +7,7 @@ mod docs;
 mod fuzzed;
 mod generate;
 mod import;
+mod layers;
 mod merging;
 mod pki;
 mod render;
