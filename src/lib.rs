@@ -15,6 +15,7 @@ pub mod import;
 pub mod memo;
 pub mod model;
 pub mod parallel;
+pub mod percent;
 pub mod pki;
 pub mod problem;
 pub mod review;

@@ -12,6 +12,7 @@ use regex::Regex;
 use sha2::Digest;
 
 use super::naming::naming;
+use crate::percent;
 use crate::value::{Text, json, python};
 
 /// With fewer letters and digits, a secret is not told by them alone.
@@ -135,13 +136,6 @@ fn spellings(secret: &str, was_encrypted: bool) -> Vec<(String, Form)> {
         false => secret.len() < 6 || (is_plain && (secret.len() < 8 || naming(secret).may_be_secret())),
     };
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
-    let percent = |safe: &str| -> String {
-        let is_safe = |byte: u8| byte.is_ascii_alphanumeric() || safe.as_bytes().contains(&byte);
-        secret
-            .bytes()
-            .map(|byte| if is_safe(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-            .collect()
-    };
     let in_json = unquoted(json::compact(&secret.into()));
     let ascii_json: String = in_json
         .encode_utf16()
@@ -149,7 +143,7 @@ fn spellings(secret: &str, was_encrypted: bool) -> Vec<(String, Form)> {
         .collect();
     let markup = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let mut texts = vec![secret.to_owned(), in_json, ascii_json, unquoted(python::text_repr(secret).to_string())];
-    texts.extend([percent("-_.~"), percent("-_.~/"), percent("-_.~").replace("%20", "+")]);
+    texts.extend([percent::component(secret), percent::path(secret), percent::form_field(secret)]);
     texts.extend(["''", r"'\''", "'\"'\"'"].map(|quote| secret.replace('\'', quote)));
     texts.extend([markup.replace('"', "&#34;").replace('\'', "&#39;"), markup.replace('"', "&quot;"), markup]);
     // Indenting breaks up a secret of several lines.

@@ -5,15 +5,12 @@ use serde_json::{Value, json};
 use super::RULES;
 use crate::problem::Problem;
 use crate::source::Span;
+use crate::{percent, tree};
 
 /// `prefix` leads from the top of the repository to the model.
 pub fn sarif(problems: &[Problem], prefix: &str) -> Value {
     let location = |(span, label): &(Span, String)| {
-        let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        let uri: String = crate::tree::join(prefix, span.file()).bytes().map(escape).collect();
+        let uri = percent::path(&tree::join(prefix, span.file()));
         let width = span.text().lines().next().map_or(0, |line| line.chars().count());
         let region =
             json!({ "startLine": span.line(), "startColumn": span.column(), "endColumn": span.column() + width });

@@ -2,6 +2,7 @@
 
 use super::Filter;
 use super::scalars::on_text;
+use crate::percent;
 use crate::template::python::{Args, Dict, Result, Value, as_text, fault, items_of, str_of, text_of};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{KeyInit, Mac};
@@ -83,20 +84,13 @@ fn escape(value: &Value) -> Result<Value> {
 }
 
 fn urlencode(value: &Value, args: Args) -> Result<Value> {
-    fn encode(value: &Value, kept: &[u8]) -> Result<String> {
-        let spell = |byte: u8| match byte.is_ascii_alphanumeric() || b"_.-~".contains(&byte) || kept.contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        Ok(str_of(value)?.bytes().map(spell).collect::<String>().replace(' ', "+"))
-    }
     args.bind([])?;
     let pairs = match Dict::of(value) {
         Some(dict) => dict.pairs().into_iter().map(Value::from).collect(),
-        None if as_text(value).is_some() || value.len().is_none() => return Ok(encode(value, b"/")?.into()),
+        None if as_text(value).is_some() || value.len().is_none() => return Ok(percent::path(&str_of(value)?).into()),
         None => items_of(value)?,
     };
-    let field =
-        |pair: &Value| Ok(items_of(pair)?.iter().map(|part| encode(part, b" ")).collect::<Result<Vec<_>>>()?.join("="));
+    let encode = |part: &Value| Ok(percent::form_field(&str_of(part)?));
+    let field = |pair: &Value| Ok(items_of(pair)?.iter().map(encode).collect::<Result<Vec<_>>>()?.join("="));
     Ok(pairs.iter().map(field).collect::<Result<Vec<_>>>()?.join("&").into())
 }
