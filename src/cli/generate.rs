@@ -1,10 +1,7 @@
-use rayon::prelude::*;
-
+use super::each_node::each_node;
 use super::{Context, Outcome, Status};
 use crate::generate::{self, Step};
-use crate::model::Node;
-use crate::problem::{Problem, Problems};
-use crate::value::Text;
+use crate::problem::Problem;
 use crate::{import, save};
 
 /// Write nodes/_generated from the `reclass:storage:node` entries of nodes, and from imported definitions
@@ -23,10 +20,8 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let workspace = context.workspace()?;
     let (model, (mut names, mut problems)) = (&workspace.model, workspace.select(args.target.as_deref())?);
     names.retain(|name| args.target.is_some() || !generate::is_generated(model, name));
-    let rendered: Vec<Result<Node, Problems>> = names.par_iter().map(|name: &Text| model.render(name)).collect();
-    let sources: Vec<Node> =
-        rendered.into_iter().filter_map(|node| node.map_err(|errors| problems.extend(errors)).ok()).collect();
-    problems.or_ok(())?;
+    let sources = each_node(&names, |name| model.render(name)).map_err(|errors| problems.extend(errors));
+    let sources = problems.or_ok(sources.unwrap_or_default())?;
     let plan = generate::plan(model, import::generated_files(model)?, &sources)?;
     let is_held = args.check || plan.problems.has_errors();
     for (path, step) in plan.steps.iter().filter(|_| args.check || !is_held) {

@@ -4,6 +4,7 @@ mod adapter;
 mod context;
 mod diff;
 mod docs;
+mod each_node;
 mod explain;
 mod fleet;
 mod format;

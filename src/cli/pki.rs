@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 
+use super::each_node::each_node;
 use super::fleet::Reach;
 use super::format::TextOrJson;
 use super::{Context, Failure, Outcome, Status};
@@ -111,11 +111,9 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
 
 /// The authorities that `names` give by their store or name, or with none all that any node declares.
 fn declared(model: &Model, names: &[String]) -> Result<Vec<Authority>, Problems> {
-    let of_node = |name: &&Text| Ok(Authority::all(name, &model.render(name)?.parameters)?);
+    let of_node = |name: &Text| Ok(Authority::all(name, &model.render(name)?.parameters)?);
     let mut all: BTreeMap<String, Authority> = BTreeMap::new();
-    for authority in
-        model.node_names().collect::<Vec<_>>().par_iter().map(of_node).collect::<Result<Vec<_>, Problems>>()?.concat()
-    {
+    for authority in each_node(model.node_names(), of_node)?.concat() {
         let first = all.entry(authority.store.clone()).or_insert_with(|| authority.clone());
         if (&first.profile, first.key, first.lifetime) != (&authority.profile, authority.key, authority.lifetime) {
             let problem = Problem::new(format!("nodes declare the authority `{}` in different ways", authority.store));

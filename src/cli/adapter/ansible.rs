@@ -2,7 +2,8 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::{Flags, each_node, node_info, unsealed};
+use super::{Flags, node_info, unsealed};
+use crate::cli::each_node::each_node;
 use crate::cli::{Context, Format, Outcome};
 use crate::model::Node;
 use crate::record;
@@ -40,7 +41,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
             );
         }
         let postfix = args.applications_postfix.as_deref().unwrap_or(&model.settings.applications_postfix);
-        let nodes = each_node(model, |name| unsealed(context, model, name))?;
+        let nodes = each_node(model.node_names(), |name| unsealed(context, model, name))?;
         let mut groups: IndexMap<Text, Vec<&Text>> = IndexMap::new();
         for Node { name, lineage, .. } in &nodes {
             let of_applications =

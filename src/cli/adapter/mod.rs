@@ -7,13 +7,11 @@ pub mod salt;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::{Context, Failure, Format, Outcome, Status};
 use crate::model::{Location, Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::secret::{Mask, Unsealer};
-use crate::value::{Text, Value};
+use crate::value::Value;
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "reclass's options")]
@@ -114,17 +112,6 @@ fn unsealed(context: &Context, model: &Model, name: &str) -> Result<Node, Proble
     let mut node = model.render(name)?;
     Unsealer::new(&context.keyring).node(&mut node, &mut Mask::default())?;
     Ok(node)
-}
-
-/// What `work` gives for each node, or the errors of them all.
-fn each_node<T: Send>(
-    model: &Model,
-    work: impl Fn(&Text) -> Result<T, Problems> + Sync + Send,
-) -> Result<Vec<T>, Problems> {
-    let results: Vec<_> = model.node_names().collect::<Vec<_>>().into_par_iter().map(work).collect();
-    let mut problems = Problems::default();
-    let done = results.into_iter().filter_map(|result| result.map_err(|errors| problems.extend(errors)).ok()).collect();
-    problems.or_ok(done)
 }
 
 fn timestamp() -> Value {

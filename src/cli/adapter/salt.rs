@@ -1,6 +1,7 @@
 use indexmap::IndexMap;
 
-use super::{Flags, each_node, unsealed};
+use super::{Flags, unsealed};
+use crate::cli::each_node::each_node;
 use crate::cli::{Context, Format, Outcome, Status};
 use crate::model::{Lineage, Model};
 use crate::problem::Problems;
@@ -58,7 +59,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 
 fn top(model: &Model) -> Result<Value, Problems> {
     let mut environments: IndexMap<Text, Vec<(Text, Value)>> = IndexMap::new();
-    for lineage in each_node(model, |name| Ok(model.render(name)?.lineage))? {
+    for lineage in each_node(model.node_names(), |name| Ok(model.render(name)?.lineage))? {
         environments.entry(lineage.environment).or_default().push((lineage.node, Value::list(lineage.applications)));
     }
     Ok(Value::map(environments.into_iter().map(|(environment, nodes)| (environment, Value::map(nodes)))))

@@ -3,6 +3,7 @@ use serde_json::json;
 
 use super::Reach;
 use super::summary::{Page, Tone};
+use crate::cli::format::TextOrJson;
 use crate::cli::{Context, Outcome};
 use crate::host::{Command, HostError, Output, quote_all};
 
@@ -23,15 +24,9 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     timeout: Option<u64>,
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    output: TextOrJson,
     #[command(flatten)]
     reach: Reach,
-}
-
-#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(context: &Context, args: &Args) -> Outcome {
@@ -48,7 +43,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         }
         Err(error) => (name.as_str(), None, masked(error.to_string())),
     });
-    if args.output == Format::Json {
+    if args.output == TextOrJson::Json {
         let entry = |status: Option<i32>, text| json!({ "exit_status": status, if status.is_some() { "output" } else { "error" }: text });
         let nodes: serde_json::Map<_, _> =
             answers.map(|(name, status, text)| (name.to_owned(), entry(status, text))).collect();
