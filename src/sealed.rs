@@ -82,6 +82,12 @@ pub fn is_in_scalar(value: &Value) -> bool {
     value.as_str().is_some_and(is_in)
 }
 
+pub fn is_anywhere_in(value: &Value) -> bool {
+    let mut found = false;
+    value.each_scalar(&mut |_, scalar| found |= is_in_scalar(scalar));
+    found
+}
+
 /// `text` with each sealed value replaced by what `change` gives for it, if anything.
 pub fn replace<E>(
     text: &str,

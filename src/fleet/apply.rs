@@ -91,10 +91,11 @@ impl Apply<'_> {
             let node = member.node.as_ref().map_err(|problems| Obstacle::Model(problems.clone()))?;
             let host = self.hosts.open(node).map_err(Obstacle::Host)?;
             enter(Phase::Compiling);
-            let job = self.check(node, host.clone()).map_err(|problems| match host.link.shell().loss() {
-                Some(loss) => Obstacle::Host(loss),
-                None => Obstacle::Model(problems.on_node(&node.name)),
-            })?;
+            let job =
+                self.check(node, &member.closed, host.clone()).map_err(|problems| match host.link.shell().loss() {
+                    Some(loss) => Obstacle::Host(loss),
+                    None => Obstacle::Model(problems.on_node(&node.name)),
+                })?;
             (self.listener)(&Event::Checked { node: &node.name, states: job.program.units.len() });
             Ok(job)
         };

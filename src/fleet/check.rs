@@ -26,7 +26,8 @@ pub(super) struct Job {
 }
 
 impl Apply<'_> {
-    pub(super) fn check(&self, node: &Node, host: Arc<Host>) -> Result<Job, Problems> {
+    /// `closed` is the node's parameters before its secrets were opened.
+    pub(super) fn check(&self, node: &Node, closed: &Value, host: Arc<Host>) -> Result<Job, Problems> {
         let mut site = Site::on_host(&self.sources, node, &host.facts, &host.link, self.mine.clone());
         site.show_secrets = self.show_secrets;
         let program = self.program(node, &site)?;
@@ -36,19 +37,20 @@ impl Apply<'_> {
             None => None,
         };
         let ledger = Ledger::new(&site.login, folder);
-        Ok(Job { record: self.check_immutables(node, &host, &ledger)?, ledger, host, site, program })
+        Ok(Job { record: self.check_immutables(node, closed, &host, &ledger)?, ledger, host, site, program })
     }
 
     fn check_immutables(
         &self,
         node: &Node,
+        closed: &Value,
         host: &Host,
         ledger: &Ledger,
     ) -> Result<Option<(String, String)>, Problems> {
         if node.lineage.contracts().next().is_none() {
             return Ok(None);
         }
-        let fixed = Fixed::of_opened(node, &self.model.render(&node.name)?);
+        let fixed = Fixed::of_opened(node, closed);
         let (name, text) = (format!("immutable.{}", node.name), json::pretty(&fixed.record()));
         let given =
             ledger.read_record(&mut host.link.shell(), &name).map_err(|error| Problem::new(error.to_string()))?;
@@ -79,9 +81,6 @@ impl Apply<'_> {
 }
 
 fn refuse_sealed(chunk: &Chunk) -> Result<(), Problem> {
-    let mut found = sealed::is_in(&chunk.name);
-    for value in chunk.args.values() {
-        value.each_scalar(&mut |_, scalar| found |= sealed::is_in_scalar(scalar));
-    }
+    let found = sealed::is_in(&chunk.name) || chunk.args.values().any(sealed::is_anywhere_in);
     if found { Err(still_encrypted(chunk)) } else { Ok(()) }
 }

@@ -234,3 +234,22 @@ fn an_immutable_secret_is_kept_and_compared_as_a_hash() {
     model.feed("secret edit classes/db.yml _param:word", "other-Text").exits(0);
     assert_mentions(&model.fails("apply -t n1"), &["`dsn` is immutable, and was a secret"]);
 }
+
+#[test]
+fn encrypting_an_immutable_value_is_no_change_and_dropping_the_keyword_allows_none() {
+    let model = sealed_model();
+    model.edit(
+        "nodes/n1.yml",
+        "parameters: {",
+        "schema: {properties: {site: {immutable: true}}}\nparameters: {site: north, ",
+    );
+    model.commit();
+    model.ok("apply -t n1");
+    model.ok("secret encrypt nodes/n1.yml site");
+    model.ok("diff");
+    model.ok("apply -t n1");
+    assert_hides(&model.sh("cat .kmodel/ledger/records1/*"), &["north"]);
+    model.edit("nodes/n1.yml", "immutable: true", "type: string");
+    model.feed("secret edit nodes/n1.yml site", "south").exits(0);
+    assert_mentions(&model.fails("apply -t n1"), &["`site` is immutable, and was a secret"]);
+}
