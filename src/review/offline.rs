@@ -6,7 +6,6 @@ use crate::facts_store::FactsStore;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::record;
-use crate::sealed;
 use crate::state::compile::compile;
 use crate::state::{Program, Site, Sources, Unit};
 use crate::template::{Mine, ModelMine, Templates};
@@ -33,9 +32,6 @@ pub struct Offline {
     sources: Arc<Sources>,
     mine: Arc<dyn Mine>,
 }
-
-/// The note on an error that may come from a template taking a secret apart.
-pub const STILL_ENCRYPTED: &str = "secrets stay encrypted here, which may be the cause; `apply --dry-run` opens them";
 
 pub struct Compiled {
     pub program: Program,
@@ -68,17 +64,8 @@ impl Offline {
 
     /// Compiles a node's highstate, and renders its files.
     pub fn check(&self, node: &Node) -> Result<Compiled, Problems> {
-        let compiled =
-            self.compile(node, &[]).and_then(|it| it.program.check_files(&it.site).on_node(&node.name).or_ok(it));
-        compiled.map_err(|problems| {
-            let mut has_secrets = false;
-            node.parameters.each_scalar(&mut |_, scalar| has_secrets |= sealed::is_in_scalar(scalar));
-            let decodes = |problem: &Problem| ["base64", "JSON"].iter().any(|word| problem.message.contains(word));
-            problems
-                .into_iter()
-                .map(|problem| if has_secrets && decodes(&problem) { problem.note(STILL_ENCRYPTED) } else { problem })
-                .collect()
-        })
+        let compiled = self.compile(node, &[])?;
+        compiled.program.check_files(&compiled.site).on_node(&node.name).or_ok(compiled)
     }
 
     pub fn compile(&self, node: &Node, named: &[String]) -> Result<Compiled, Problems> {

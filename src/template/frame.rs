@@ -5,7 +5,7 @@
 
 use super::Renderer;
 use super::jinja::Whitespace;
-use super::python::{Result, Value, as_text, fault, items_of, none, text_of};
+use super::python::{Result, Value, as_text, carrying, fault, items_of, none, text_of};
 use super::roots::normalize;
 use crate::problem::Problem;
 use std::cell::{Cell, RefCell};
@@ -26,6 +26,8 @@ pub struct Frame {
     pub whitespace: Whitespace,
     /// How many numbers Tera's `range` has made.
     pub counted: Cell<usize>,
+    /// What a filter or call has failed with. Tera passes on only the words of an error.
+    pub carried: Cell<Option<Problem>>,
     /// Salt's `tplfile` and `tpldir`, which follow the file that was last loaded for the first time.
     place: RefCell<(String, String)>,
     loaded: RefCell<HashSet<String>>,
@@ -39,6 +41,7 @@ impl Frame {
             file: file.into(),
             whitespace,
             counted: Cell::new(0),
+            carried: Cell::new(None),
             place,
             loaded: RefCell::default(),
         }
@@ -103,9 +106,4 @@ impl Frame {
 
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
-}
-
-/// An engine's error that holds a whole problem, to be taken out again when the render ends.
-pub fn carrying(problem: Problem) -> minijinja::Error {
-    fault(problem.message.clone()).with_source(problem)
 }

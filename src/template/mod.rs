@@ -34,6 +34,9 @@ pub use subject::Subject;
 pub use version::version_cmp;
 pub use wildcard::{wildcard, wildcard_match};
 
+/// The lint rule of a template that fails only as it was given an encrypted value.
+pub const CLOSED_SECRET_RULE: &str = "closed-secret";
+
 /// The state folders and their templates, each parsed once for all nodes and threads.
 pub struct Templates {
     model: Arc<dyn Tree>,

@@ -162,7 +162,7 @@ impl Renderer {
                 let loaded = convert::from_json(json).and_then(|value| convert::to_data(&value));
                 loaded
                     .map(|value| value.at(first_line))
-                    .map_err(|error| Problem::new(python::message_of(error)).at(first_line, "in this file"))
+                    .map_err(|error| python::problem_of(error).at(first_line, "in this file"))
             }
         }
     }
@@ -183,7 +183,6 @@ impl Renderer {
             Template::File(path, source) => Frame::new(self, source.name, path, whitespace),
             Template::Text(_) => Frame::new(self, "a state's argument", "", whitespace),
         };
-        let python_fault = |error| Problem::new(python::message_of(error));
         if engine == Engine::Tera {
             let prepared = match template {
                 Template::File(path, source) => templates.tera.prepare(&templates.roots, path, source)?,
@@ -192,9 +191,9 @@ impl Renderer {
             let mut context = self
                 .0
                 .tera_data
-                .get_or_init(|| tera::context_of(&self.shared_variables()).map_err(python_fault))
+                .get_or_init(|| tera::context_of(&self.shared_variables()).map_err(python::problem_of))
                 .clone()?;
-            context.extend(tera::context_of(&variables).map_err(python_fault)?);
+            context.extend(tera::context_of(&variables).map_err(python::problem_of)?);
             return frame(Whitespace::default()).enter(|| prepared.render(&context));
         }
         let prepared = match template {

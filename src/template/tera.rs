@@ -77,7 +77,11 @@ impl Tera {
 impl Prepared {
     pub fn render(&self, context: &Context) -> Result<Output, Problem> {
         let mut written = Bounded(Vec::new());
-        self.engine.render_to(&self.name, context, &mut written).map_err(|error| explain(&error, &self.sources))?;
+        self.engine.render_to(&self.name, context, &mut written).map_err(|error| {
+            let told = explain(&error, &self.sources);
+            let carried = Frame::current().ok().and_then(|frame| frame.carried.take());
+            carried.map(|problem| python::met_at(&problem, told.span())).unwrap_or(told)
+        })?;
         let mut output = Output::new(String::from_utf8_lossy(&written.0).into_owned());
         if self.name.ends_with(".sls") {
             self.trace(&mut output);
@@ -218,7 +222,10 @@ fn bridged(kwargs: &Kwargs, call: impl FnOnce(Args) -> python::Result<Value>) ->
         args.positional = args.take("args").given()?.map(items_of).transpose()?.unwrap_or_default();
         to_tera(&call(args)?)
     };
-    run().map_err(|error| tera::Error::message(python::message_of(error)))
+    run().map_err(|error| {
+        Frame::current().iter().for_each(|frame| frame.carried.set(python::carried(&error).cloned()));
+        tera::Error::message(python::message_of(error))
+    })
 }
 
 pub fn context_of(variables: &[(String, Value)]) -> python::Result<Context> {

@@ -253,3 +253,23 @@ fn encrypting_an_immutable_value_is_no_change_and_dropping_the_keyword_allows_no
     model.feed("secret edit nodes/n1.yml site", "south").exits(0);
     assert_mentions(&model.fails("apply -t n1"), &["`site` is immutable, and was a secret"]);
 }
+
+#[test]
+fn lint_excuses_a_failed_decoding_only_if_its_input_is_encrypted() {
+    let model = sealed_model();
+    let state = |engine: &str, value: &str| format!("#!{engine}|yaml\n{{% set x = {value} %}}\nnothing: test.nop");
+    for (states, rule, status) in [
+        (state("jinja", "pillar.dsn | base64_decode"), "closed-secret", 0),
+        (state("jinja", "salt['slsutil.deserialize']('json', pillar.dsn)"), "closed-secret", 0),
+        (state("tera", "pillar.dsn | load_json"), "closed-secret", 0),
+        ("#!jinja|json\n{{ pillar.dsn }}".to_owned(), "closed-secret", 0),
+        (state("jinja", "'?' | base64_decode"), "compile", 1),
+        (state("tera", "'{' | load_json"), "compile", 1),
+        (state("jinja", "pillar.dsn | base64_decod"), "compile", 1),
+    ] {
+        model.write("states/app.sls", &states);
+        let found = model.run("lint --allow unused-param --allow unsupported -o json").exits(status).json();
+        assert_eq!(found[0]["rule"], rule, "{states}");
+        assert_eq!(found[0]["places"][0]["file"], "states/app.sls");
+    }
+}

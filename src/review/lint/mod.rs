@@ -12,14 +12,14 @@ use rayon::prelude::*;
 
 pub use self::sarif::sarif;
 pub use self::silence::Silence;
-use super::offline::{Offline, STILL_ENCRYPTED};
+use super::offline::Offline;
 use crate::enforce::check_nodes;
 use crate::host::Address;
 use crate::model::{Class, Model, Node};
 use crate::problem::{Problem, Problems, Severity};
 use crate::rollout::Stages;
 use crate::secret::Mask;
-use crate::template::missing_from;
+use crate::template::{CLOSED_SECRET_RULE, missing_from};
 use crate::value::Text;
 
 /// Each rule's stable name, and what it finds.
@@ -30,6 +30,7 @@ pub const RULES: &[(&str, &str)] = &[
     ("unsupported", "A filter or call that a formula names in any branch, and that kmodel lacks."),
     ("contract", "A value that breaks the `schema` of a class."),
     ("damaged-secret", "An `ENC[…]` that no key can open."),
+    (CLOSED_SECRET_RULE, "A template that decodes an encrypted value, and so cannot be checked without a key."),
     ("deprecated", "A key that a `schema` marks as deprecated."),
     ("repeated-key", "A key written twice in one map, which drops data."),
     ("ignored-key", "A top-level key that means nothing, such as a misplaced `_param`."),
@@ -146,7 +147,7 @@ impl Findings {
             let mut of_states = Vec::from_iter(of_states);
             for problem in of_states.iter_mut().filter(|problem| problem.is_error()) {
                 problem.notes.extend(offline.assumption(name).map(str::to_owned));
-                if problem.notes.iter().any(|note| note == STILL_ENCRYPTED) {
+                if problem.rule == Some(CLOSED_SECRET_RULE) {
                     problem.severity = Severity::Warning;
                 }
             }

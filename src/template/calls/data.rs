@@ -2,8 +2,10 @@
 
 use super::Call;
 use crate::template::filters::data::{merge_into, merged_lists, traverse};
-use crate::template::frame::{Frame, carrying};
-use crate::template::python::{Args, Dict, List, Result, Value, convert, deep_copy, fault, items_of, none, str_of};
+use crate::template::frame::Frame;
+use crate::template::python::{
+    Args, Dict, List, Result, Value, carrying, convert, deep_copy, fault, items_of, none, str_of,
+};
 use crate::template::{TemplateInput, wildcard_match};
 use std::collections::BTreeSet;
 

@@ -3,8 +3,8 @@
 use super::Call;
 use crate::pki::{Authority, NOT_MADE_YET};
 use crate::problem::Problem;
-use crate::template::frame::{Frame, carrying};
-use crate::template::python::{Args, Dict, Result, Value, convert, fault, items_of, message_of, text_of};
+use crate::template::frame::Frame;
+use crate::template::python::{Args, Dict, Result, Value, carrying, convert, fault, items_of, message_of, text_of};
 use crate::template::{Peer, Renderer};
 use crate::value as model;
 

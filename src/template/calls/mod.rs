@@ -10,8 +10,8 @@ pub(super) mod ported;
 mod pure;
 
 use super::Roots;
-use super::frame::{Frame, carrying};
-use super::python::{self, Args, Result, Value, fault};
+use super::frame::Frame;
+use super::python::{self, Args, Result, Value, carrying, fault};
 use crate::problem::Problem;
 use minijinja::value::{Object, ObjectRepr};
 use minijinja::{ErrorKind, State};

@@ -3,7 +3,7 @@
 use super::Filter;
 use super::scalars::on_text;
 use crate::percent;
-use crate::template::python::{Args, Dict, Result, Value, as_text, fault, items_of, str_of, text_of};
+use crate::template::python::{Args, Dict, Result, Value, as_text, fault, items_of, str_of, text_of, undecodable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{KeyInit, Mac};
 use sha2::Digest;
@@ -34,8 +34,9 @@ pub fn base64_encode(value: &Value) -> Result<Value> {
 
 /// Text if the result is UTF-8, and else bytes, as in Salt.
 pub fn base64_decode(value: &Value) -> Result<Value> {
-    let digits: String = text_of(value)?.split_whitespace().collect();
-    let bytes = BASE64_STANDARD.decode(digits).map_err(|_| fault("this is not valid base64"))?;
+    let text = text_of(value)?;
+    let digits: String = text.split_whitespace().collect();
+    let bytes = BASE64_STANDARD.decode(digits).map_err(|_| undecodable(text, "this is not valid base64"))?;
     Ok(String::from_utf8(bytes).map_or_else(|error| Value::from_bytes(error.into_bytes()), Value::from))
 }
 

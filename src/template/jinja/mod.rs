@@ -200,8 +200,8 @@ impl Jinja {
     fn explain(&self, error: &minijinja::Error) -> Problem {
         let template = error.name().and_then(|key| find(&self.prepared, key));
         let span = template.as_ref().zip(error.range()).map_or(Span::NONE, |(template, range)| template.span(range));
-        if let Some(problem) = error.source().and_then(|cause| cause.downcast_ref::<Problem>()) {
-            return problem.clone().at(span, if problem.span().is_none() { "here" } else { "loaded here" });
+        if let Some(problem) = python::carried(error) {
+            return python::met_at(problem, span);
         }
         let cause = error.source().and_then(|cause| cause.downcast_ref::<minijinja::Error>());
         if let Some(inner) = cause.filter(|cause| cause.name().is_some()) {

@@ -1,6 +1,6 @@
 //! Between template values and the values of the model.
 
-use super::{Dict, List, Result, Value, allow_items, defined, expected, fault, items_of, operators};
+use super::{Dict, List, Result, Value, allow_items, defined, expected, items_of, operators, undecodable};
 use crate::value::{self as model, Data, Key};
 use minijinja::value::ValueKind;
 
@@ -68,11 +68,11 @@ pub fn to_data(value: &Value) -> Result<model::Value> {
 
 pub fn from_json(text: &str) -> Result<Value> {
     let json: serde_json::Value =
-        serde_json::from_str(text).map_err(|error| fault(format!("invalid JSON: {error}")))?;
+        serde_json::from_str(text).map_err(|error| undecodable(text, format!("invalid JSON: {error}")))?;
     Ok(from_data(&model::Value::from(&json)))
 }
 
 pub fn from_yaml(text: &str) -> Result<Value> {
     let loaded = crate::yaml::load_text(text, crate::yaml::Dialect::Salt);
-    loaded.map(|value| from_data(&value)).map_err(|problem| fault(problem.message.clone()))
+    loaded.map(|value| from_data(&value)).map_err(|problem| undecodable(text, problem.message.clone()))
 }

@@ -14,6 +14,10 @@ pub use containers::{Dict, List, deep_copy, identity, tuple};
 pub use minijinja::{Error, Value};
 pub use spelling::{printed, repr, str_of, type_name};
 
+use super::CLOSED_SECRET_RULE;
+use crate::problem::Problem;
+use crate::sealed;
+use crate::source::Span;
 use minijinja::ErrorKind;
 use minijinja::value::{Object, ObjectRepr, ValueKind};
 use std::sync::Arc;
@@ -27,6 +31,33 @@ pub const MAX_ITEMS: usize = 1_000_000;
 
 pub fn fault(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidOperation, message.into())
+}
+
+/// An engine's error that holds a whole problem, to be taken out again when the render ends.
+pub fn carrying(problem: Problem) -> Error {
+    fault(problem.message.clone()).with_source(problem)
+}
+
+pub fn carried(error: &Error) -> Option<&Problem> {
+    std::error::Error::source(error)?.downcast_ref()
+}
+
+/// A carried problem, with the place in the template that ran into it.
+pub fn met_at(problem: &Problem, span: Span) -> Problem {
+    problem.clone().at(span, if problem.span().is_none() { "here" } else { "loaded here" })
+}
+
+pub fn problem_of(error: Error) -> Problem {
+    carried(&error).cloned().unwrap_or_else(|| Problem::new(message_of(error)))
+}
+
+/// The error for `text` that does not decode. With a secret still closed in it, the text may well be sound.
+pub fn undecodable(text: &str, complaint: impl Into<String>) -> Error {
+    if !sealed::is_in(text) {
+        return fault(complaint);
+    }
+    let problem = Problem::new("this decodes a secret that is still encrypted").rule(CLOSED_SECRET_RULE);
+    carrying(problem.help("`apply --dry-run` opens the secrets of the node's own pillar"))
 }
 
 /// Refuses a string of this many bytes before it is allocated.
