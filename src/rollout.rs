@@ -107,7 +107,7 @@ impl Stages {
             }
             let parse = |target: &Value| {
                 Target::parse(&target.to_text(), settings.own("node_groups"))
-                    .and_then(|parsed| parsed.unknown_names(model).into_iter().next().map_or(Ok(parsed), Err))
+                    .and_then(|parsed| parsed.unknown_names(&[model]).into_iter().next().map_or(Ok(parsed), Err))
                     .map_err(|problem| problem.at(target.span(), "here"))
             };
             stages.push(Stage {

@@ -7,15 +7,15 @@ use super::{Failure, Ui};
 use crate::facts_store::{FactsStore, read_grains};
 use crate::model::{Location, Model};
 use crate::problem::{Problem, Problems};
-use crate::review::StateInputs;
 use crate::review::diff::Sides;
+use crate::review::{Offline, StateInputs};
 use crate::secret::{Keyring, Unsealer};
 use crate::target::{Selection, Target};
 use crate::template::Templates;
 use crate::tree::{Folder, Tree};
 use crate::value::{Text, Value};
 
-#[derive(clap::Args, Debug, Default)]
+#[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Shared options")]
 pub struct Options {
     /// The model's folder [default: the nearest one upward that holds a model]
@@ -23,7 +23,7 @@ pub struct Options {
     pub base: Option<PathBuf>,
     /// A further folder of states, searched before the model's own; repeatable
     #[arg(long, global = true, value_name = "DIR")]
-    pub states_dir: Vec<PathBuf>,
+    states_dir: Vec<PathBuf>,
     /// A folder outside the model that its links may lead into; repeatable
     #[arg(long, global = true, value_name = "DIR", env = "KMODEL_ALLOW_OUTSIDE", value_delimiter = ':')]
     pub allow_outside: Vec<PathBuf>,
@@ -38,6 +38,37 @@ pub struct Options {
     pub show_secrets: bool,
 }
 
+impl Options {
+    /// The folders of `--states-dir`.
+    fn states_dirs(&self) -> Result<Vec<Arc<dyn Tree>>, Problem> {
+        let open = |folder: &PathBuf| match Folder::open(folder, &self.allow_outside) {
+            Ok(tree) => Ok(Arc::new(tree.labelled(&folder.to_string_lossy())) as Arc<dyn Tree>),
+            Err(error) => Err(Problem::new(format!("cannot open the states in {}: {error}", folder.display()))),
+        };
+        self.states_dir.iter().map(open).collect()
+    }
+
+    /// What compiling without a host needs; `facts` is the file of `--facts`.
+    pub fn state_inputs(&self, location: &Location, facts: Option<&Path>) -> Result<Arc<StateInputs>, Problem> {
+        Ok(StateInputs::new(
+            self.states_dirs()?,
+            facts.map(read_grains).transpose()?,
+            FactsStore::new(&location.folder),
+        ))
+    }
+
+    /// Reads a target for `models`, which are versions of the one at `location`, the newest first.
+    /// A name that it spells out and none of them has is an error.
+    pub fn target(&self, text: &str, location: &Location, models: &[&Model]) -> Result<Target, Failure> {
+        let mut target = Target::parse(text, models[0].settings.own("node_groups")).map_err(Failure::Usage)?;
+        target.unknown_names(models).or_ok(())?;
+        target.resolve_changes(&mut |range| {
+            Sides::open(location, &[range.to_owned()])?.affected(&self.state_inputs(location, None)?)
+        })?;
+        Ok(target)
+    }
+}
+
 pub struct Context {
     pub ui: Ui,
     pub options: Options,
@@ -48,8 +79,7 @@ pub struct Context {
 pub struct Workspace {
     pub location: Location,
     pub model: Model,
-    /// For the targets that ask what a change affects.
-    state_inputs: Arc<StateInputs>,
+    options: Options,
 }
 
 impl Context {
@@ -60,8 +90,7 @@ impl Context {
     /// Opens the model. It is never freed, as that would take a good part of a short command's time.
     pub fn workspace(&self) -> Result<&'static Workspace, Problem> {
         let location = self.location()?;
-        let (model, state_inputs) = (location.open()?, self.state_inputs(&location, None)?);
-        Ok(Box::leak(Box::new(Workspace { location, model, state_inputs })))
+        Ok(Box::leak(Box::new(Workspace { model: location.open()?, location, options: self.options.clone() })))
     }
 
     /// `value`, with its secrets decrypted if `--show-secrets` asks for that.
@@ -69,24 +98,9 @@ impl Context {
         if self.options.show_secrets { Unsealer::new(&self.keyring).value(&value) } else { Ok(value) }
     }
 
-    /// The folders of `--states-dir`.
-    fn states_dirs(&self) -> Result<Vec<Arc<dyn Tree>>, Problem> {
-        let open = |folder: &PathBuf| match Folder::open(folder, &self.options.allow_outside) {
-            Ok(tree) => Ok(Arc::new(tree.labelled(&folder.to_string_lossy())) as Arc<dyn Tree>),
-            Err(error) => Err(Problem::new(format!("cannot open the states in {}: {error}", folder.display()))),
-        };
-        self.options.states_dir.iter().map(open).collect()
-    }
-
     /// The templates of a model, behind those of each `--states-dir`.
     pub fn templates(&self, model: &Model) -> Result<Arc<Templates>, Problem> {
-        Ok(Templates::new(model.tree.clone(), self.states_dirs()?))
-    }
-
-    /// What compiling without a host needs; `facts` is the file of `--facts`.
-    pub fn state_inputs(&self, location: &Location, facts: Option<&Path>) -> Result<Arc<StateInputs>, Problem> {
-        let (given_facts, saved_facts) = (facts.map(read_grains).transpose()?, FactsStore::new(&location.folder));
-        Ok(Arc::new(StateInputs { states_dirs: self.states_dirs()?, given_facts, saved_facts }))
+        Ok(Templates::new(model.tree.clone(), self.options.states_dirs()?))
     }
 }
 
@@ -95,14 +109,13 @@ impl Workspace {
         FactsStore::new(&self.location.folder)
     }
 
-    /// Reads a target. A name that it spells out and no node has is an error.
+    /// What compiles this model's states without a host; `facts` is the file of `--facts`.
+    pub fn offline(&'static self, facts: Option<&Path>) -> Result<Offline, Problem> {
+        Ok(Offline::new(&self.model, &self.options.state_inputs(&self.location, facts)?))
+    }
+
     pub fn target(&self, text: &str) -> Result<Target, Failure> {
-        let mut target = Target::parse(text, self.model.settings.own("node_groups")).map_err(Failure::Usage)?;
-        let unknown = target.unknown_names(&self.model);
-        target.resolve_changes(&mut |range| {
-            Sides::open(&self.location, &[range.to_owned()])?.affected(&self.state_inputs)
-        })?;
-        Ok(unknown.or_ok(target)?)
+        self.options.target(text, &self.location, &[&self.model])
     }
 
     /// The nodes of a target, or all, going by saved grains, and the errors of those that cannot be told.

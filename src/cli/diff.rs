@@ -51,12 +51,16 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let location = context.location()?;
     let sides = Sides::open(&location, &args.revisions)?;
     let names = match &args.target {
-        Some(target) => on_either_side(&sides, target, &FactsStore::new(&location.folder))?,
+        Some(text) => {
+            let target = context.options.target(text, &location, &[sides.new, sides.old])?;
+            on_either_side(&sides, &target, &FactsStore::new(&location.folder))?
+        }
         None => sides.node_names(),
     };
-    let states = args.states.then(|| context.state_inputs(&location, args.facts.as_deref())).transpose()?;
+    let inputs = args.states.then(|| context.options.state_inputs(&location, args.facts.as_deref())).transpose()?;
     let keyring = context.options.show_secrets.then_some(&*context.keyring);
-    let (report, mask) = sides.compare(&names, states.as_ref(), keyring, &args.allow_change)?;
+    let (report, mask) =
+        sides.compare(&names, inputs.map(|inputs| sides.offline(&inputs)), keyring, &args.allow_change)?;
     context.ui.hide(mask);
     context.ui.print(&match args.output {
         Output::Text => report.text(args.all, context.ui.colour),
@@ -70,11 +74,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
 }
 
 /// A node that cannot be told is compared too: leaving it out could hide that the change breaks it.
-fn on_either_side(sides: &Sides, text: &str, facts: &FactsStore) -> Result<Vec<Text>, Failure> {
-    let target = Target::parse(text, sides.new.settings.own("node_groups")).map_err(Failure::Usage)?;
-    if let Some(unknown) = target.exact_names().find(|name| !sides.old.has_node(name) && !sides.new.has_node(name)) {
-        return Err(sides.new.no_such_node(unknown).into());
-    }
+fn on_either_side(sides: &Sides, target: &Target, facts: &FactsStore) -> Result<Vec<Text>, Failure> {
     let mut names = BTreeSet::new();
     for model in [sides.old, sides.new] {
         let selection = target.select(model, &|node| facts.load(node));

@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use super::{Context, Outcome, Status};
 use crate::problem::Problems;
-use crate::review::Offline;
 use crate::review::graph::Graph;
 use crate::secret::Mask;
 
@@ -40,8 +39,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         let node = workspace.model.render(&args.node)?;
         let mask = Mask::of_node(&node, context.options.show_secrets);
         context.ui.hide(mask.clone());
-        let offline =
-            Offline::new(&workspace.model, &context.state_inputs(&workspace.location, args.facts.as_deref())?);
+        let offline = workspace.offline(args.facts.as_deref())?;
         offline.assumption(&node.name).into_iter().for_each(|note| context.ui.say(format_args!("note: {note}")));
         (Graph::of_states(&offline.compile(&node, &args.sls)?.program, &mask), Problems::default())
     } else {

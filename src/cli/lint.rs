@@ -3,7 +3,6 @@ use std::path::PathBuf;
 
 use super::{Context, Failure, Outcome, Status};
 use crate::problem::Problem;
-use crate::review::Offline;
 use crate::review::lint::{self, RULES, Silence};
 use crate::review::outline::printable;
 use crate::source::Span;
@@ -62,7 +61,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     names.extend(undecided.iter().flat_map(|problem| problem.nodes.clone()));
     names.sort();
     names.dedup();
-    let offline = Offline::new(model, &context.state_inputs(&workspace.location, args.facts.as_deref())?);
+    let offline = workspace.offline(args.facts.as_deref())?;
     if !offline.has_states()? {
         context.ui.say(
             "note: there are no states in states/, formulas/ or --states-dir, so only classes and nodes are checked",

@@ -12,7 +12,6 @@ use crate::model::Model;
 use crate::pki::{Authority, Certificate, Stored, pem_blocks, pem_text};
 use crate::problem::{Problem, Problems};
 use crate::record;
-use crate::review::Offline;
 use crate::review::outline::printable;
 use crate::secret::Recipients;
 use crate::source::Source;
@@ -205,7 +204,7 @@ fn status(context: &Context, target: Option<&str>, output: TextOrJson, reach: &R
 
 fn on_hosts(context: &Context, target: &str, reach: &Reach, entries: &mut Vec<Entry>) -> Result<Status, Failure> {
     let workspace = context.workspace()?;
-    let offline = Offline::new(&workspace.model, &context.state_inputs(&workspace.location, None)?);
+    let offline = workspace.offline(None)?;
     let visits = reach.visit(context, target, |node, host| {
         let program = match offline.compile_with(node, &[], host.facts.grains.clone()) {
             Ok(compiled) => compiled.program,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::facts_store::FactsStore;
+use crate::memo::Memo;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::record;
@@ -14,15 +15,20 @@ use crate::value::{Text, Value};
 
 /// What compiling states needs besides the model.
 pub struct StateInputs {
-    pub states_dirs: Vec<Arc<dyn Tree>>,
+    states_dirs: Vec<Arc<dyn Tree>>,
     /// The grains of every node, from `--facts`.
-    pub given_facts: Option<Value>,
-    pub saved_facts: FactsStore,
+    given_facts: Option<Value>,
+    saved_facts: FactsStore,
+    loaded_facts: Memo<String, Option<Value>>,
 }
 
 impl StateInputs {
+    pub fn new(states_dirs: Vec<Arc<dyn Tree>>, given_facts: Option<Value>, saved_facts: FactsStore) -> Arc<Self> {
+        Arc::new(StateInputs { states_dirs, given_facts, saved_facts, loaded_facts: Memo::default() })
+    }
+
     fn facts(&self, node: &str) -> Option<Value> {
-        self.given_facts.clone().or_else(|| self.saved_facts.load(node))
+        self.given_facts.clone().or_else(|| self.loaded_facts.get(node, || self.saved_facts.load(node)))
     }
 }
 

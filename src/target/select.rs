@@ -58,26 +58,21 @@ impl Target {
         selection
     }
 
-    /// The names that the target spells out in full. One that no node has is a slip, and may hide a host.
-    pub fn exact_names(&self) -> impl Iterator<Item = &str> {
-        self.expression.leaves().into_iter().filter_map(|leaf| match leaf {
-            Expression::Name(NameGlob::Exact(name)) => Some(name.as_str()),
-            _ => None,
-        })
-    }
-
-    /// The errors for full names that no node or class of `model` has.
-    pub fn unknown_names(&self, model: &Model) -> Problems {
-        let nodes = self.exact_names().filter(|name| !model.has_node(name)).map(|name| model.no_such_node(name));
-        let classes = self.expression.leaves().into_iter().filter_map(|leaf| match leaf {
-            Expression::Class(NameGlob::Exact(name)) if matches!(model.class(name), Ok(None)) => {
+    /// The errors for full names of nodes and classes that none of `models` has. Such a slip may hide a host.
+    pub fn unknown_names(&self, models: &[&Model]) -> Problems {
+        let lacks_class = |name: &str| models.iter().all(|model| matches!(model.class(name), Ok(None)));
+        let unknown = |leaf: &Expression| match leaf {
+            Expression::Name(NameGlob::Exact(name)) if !models.iter().any(|model| model.has_node(name)) => {
+                Some(models[0].no_such_node(name))
+            }
+            Expression::Class(NameGlob::Exact(name)) if lacks_class(name) => {
                 let mut problem = Problem::new(format!("there is no class `{name}`"));
-                problem.help = model.class_suggestion(name);
+                problem.help = models[0].class_suggestion(name);
                 Some(problem)
             }
             _ => None,
-        });
-        nodes.chain(classes).collect()
+        };
+        self.expression.leaves().into_iter().filter_map(unknown).collect()
     }
 
     pub fn matches_nothing(&self) -> Problem {

@@ -386,3 +386,24 @@ fn a_new_order_of_keys_is_a_note_and_a_reason_to_apply() {
     assert_mentions(&model.ok("diff --exit-code"), &["another order"]);
     assert_eq!(model.ok("nodes -t D@HEAD"), "db1\n");
 }
+
+#[test]
+fn a_target_reads_as_elsewhere_but_may_name_what_only_the_old_side_has() {
+    let model = committed();
+    model.edit("classes/base.yml", "port: 80", "port: 81");
+    model.sh("rm nodes/db1.yml classes/extra.yml");
+    assert_mentions(&model.fails("diff -t 'C@wbe or web1'"), &["there is no class `wbe`"]);
+    assert_mentions(&model.fails("diff -t 'not D@HEAD'"), &["no node matches"]);
+    assert_mentions(&model.fails("diff -t D@mian"), &["`mian` is not a commit"]);
+    assert_eq!(model.json("diff -t 'C@extra or db1'")["affected"], json!(["db1"]));
+    assert_eq!(model.json("diff -t 'D@HEAD and not web1'")["affected"], json!(["db1", "web2"]));
+}
+
+#[test]
+fn removing_every_state_affects_the_nodes_that_had_them() {
+    let model = committed();
+    model.write("states/web.sls", "nothing: test.nop");
+    model.commit();
+    model.sh("rm -r states");
+    assert_eq!(model.ok("nodes -t D@HEAD"), "web1\nweb2\n");
+}

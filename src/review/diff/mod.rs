@@ -30,18 +30,22 @@ impl Sides {
         self.old.node_names().chain(self.new.node_names()).cloned().collect::<BTreeSet<Text>>().into_iter().collect()
     }
 
-    /// Compares the nodes `names`, and with `states` what is applied to them. With `keyring`, secrets are shown.
+    /// What compiles the states of the old and the new side.
+    pub fn offline(&self, inputs: &Arc<StateInputs>) -> [Offline; 2] {
+        [self.old, self.new].map(|model| Offline::new(model, inputs))
+    }
+
+    /// Compares the nodes `names`, and with `offline` what is applied to them. With `keyring`, secrets are shown.
     /// The mask is the one that the report went through.
     pub fn compare(
         &self,
         names: &[Text],
-        states: Option<&Arc<StateInputs>>,
+        offline: Option<[Offline; 2]>,
         keyring: Option<&Keyring>,
         allowed: &[String],
     ) -> Result<(Report, Mask), Problem> {
         let show_secrets = keyring.is_some();
-        let offline = states.map(|inputs| [self.old, self.new].map(|model| Offline::new(model, inputs)));
-        let edited_states = if states.is_some() { states::edited_files(self)? } else { Vec::new() };
+        let edited_states = if offline.is_some() { states::edited_files(self)? } else { Vec::new() };
         // Through the mine, a node sees the changes of others.
         let uses_mine = offline.as_ref().is_some_and(|[_, new]| new.templates().roots().may_mention("mine.get"));
         let compiles_all = !edited_states.is_empty() || uses_mine;
@@ -74,11 +78,12 @@ impl Sides {
         Ok((report, mask))
     }
 
-    /// The nodes of the new side that the change reaches, through their pillar or their states.
-    pub fn affected(&self, states: &Arc<StateInputs>) -> Result<Vec<Text>, Problem> {
-        let states = Some(states).filter(|inputs| Offline::new(self.new, inputs).has_states().unwrap_or(true));
-        let (report, _) = self.compare(&self.node_names(), states, None, &[])?;
-        Ok(report.affected.into_iter().chain(report.undecided).filter(|name| self.new.has_node(name)).collect())
+    /// The nodes of either side that the change reaches, through their pillar or their states.
+    pub fn affected(&self, inputs: &Arc<StateInputs>) -> Result<Vec<Text>, Problem> {
+        let offline = self.offline(inputs);
+        let has_states = offline.iter().any(|side| side.has_states().unwrap_or(true));
+        let (report, _) = self.compare(&self.node_names(), has_states.then_some(offline), None, &[])?;
+        Ok(report.affected.into_iter().chain(report.undecided).collect())
     }
 }
 
