@@ -47,6 +47,6 @@ impl Contract {
 
     /// Calls `visit` with each value that is declared secret.
     pub fn each_secret(&self, parameters: &Value, visit: &mut dyn FnMut(&Value)) {
-        self.walk(parameters, &mut |place| place.value.into_iter().filter(|_| place.rule.secret).for_each(&mut *visit));
+        self.root.each_secret(parameters, visit);
     }
 }

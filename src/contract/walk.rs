@@ -20,7 +20,18 @@ pub struct Place<'a, 'k> {
 
 impl Contract {
     pub fn walk<'a>(&'a self, parameters: &'a Value, visit: &mut dyn FnMut(Place<'a, '_>)) {
-        walk(Place { rule: &self.root, value: Some(parameters), key: "", span: Span::NONE }, visit);
+        self.root.walk(parameters, visit);
+    }
+}
+
+impl Rule {
+    fn walk<'a>(&'a self, value: &'a Value, visit: &mut dyn FnMut(Place<'a, '_>)) {
+        walk(Place { rule: self, value: Some(value), key: "", span: Span::NONE }, visit);
+    }
+
+    /// Calls `visit` with each part of `value` that is declared secret.
+    pub fn each_secret(&self, value: &Value, visit: &mut dyn FnMut(&Value)) {
+        self.walk(value, &mut |place| place.value.into_iter().filter(|_| place.rule.secret).for_each(&mut *visit));
     }
 }
 

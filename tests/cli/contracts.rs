@@ -204,3 +204,22 @@ fn blanks_can_count_as_unset_and_far_unknown_keys_only_warn() {
         assert_mentions(&(run.stdout + &run.stderr), &[words]);
     }
 }
+
+#[test]
+fn docs_hide_the_defaults_that_are_secrets() {
+    let class = "schema:
+  properties:
+    db_password: {type: string, default: Named77}
+    url: {default: 'amqp://app:InUrl77@queue/'}
+    pin: {secret: true, default: Declared77}
+    vault: {secret: true, properties: {word: {default: Inside77}}}
+    login: {default: {user: visible, word: Part77}, properties: {word: {secret: true}}}
+  if: {required: [tls]}
+  then: {properties: {api_token: {type: string, default: Branch77}}}";
+    let model = Sandbox::new(&[("classes/app.yml", class), ("nodes/n1.yml", "classes: [app]")]);
+    let secrets = ["Named77", "InUrl77", "Declared77", "Inside77", "Part77", "Branch77"];
+    let page = model.ok("docs");
+    assert_hides(&page, &secrets);
+    assert_mentions(&page, &["user: visible", "api_token: {type: string"]);
+    assert_mentions(&model.ok("docs --show-secrets"), &secrets);
+}
