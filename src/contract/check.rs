@@ -82,6 +82,10 @@ impl Check {
         self.operands().as_map()?.get("nodes")
     }
 
+    pub fn is_checksum(&self) -> bool {
+        self.kind.as_str() == "unchanged"
+    }
+
     pub fn is_across_nodes(&self) -> bool {
         self.counted_nodes().is_some() || ["across", "per"].iter().any(|key| self.written.get(key).is_some())
     }

@@ -40,7 +40,7 @@ pub fn check_nodes(model: &Model, names: &[Text]) -> Problems {
         for contract in node.lineage.contracts() {
             contract.walk(&node.parameters, &mut |place| {
                 for check in place.checks().filter(|check| check.is_across_nodes()) {
-                    let scope = Scope::at(&place, node);
+                    let scope = Scope::at(&place, node, &node.parameters);
                     let group = (check.name.span(), scope.key.clone(), check.group(&scope));
                     groups.entry(group).or_insert((check, Vec::new())).1.push(scope);
                 }

@@ -14,12 +14,13 @@ use crate::value::{Value, json};
 pub(super) struct Scope<'a> {
     pub node: &'a Node,
     pub key: String,
-    pub value: &'a Value,
+    value: &'a Value,
+    top: &'a Value,
 }
 
 impl<'a> Scope<'a> {
-    pub fn at(place: &Place<'a, '_>, node: &'a Node) -> Scope<'a> {
-        Scope { node, key: place.key.to_owned(), value: place.value.unwrap_or(&node.parameters) }
+    pub fn at(place: &Place<'a, '_>, node: &'a Node, top: &'a Value) -> Scope<'a> {
+        Scope { node, key: place.key.to_owned(), value: place.value.unwrap_or(top), top }
     }
 }
 
@@ -56,7 +57,9 @@ impl Check {
         };
         let pair =
             |a: &Item<'_>, relation: &str, b: &Item<'_>| fault(&[a, b], format!("{} {relation} {}", name(a), name(b)));
-        let items = find(scopes, Some(operands));
+        let mut items = find(scopes, Some(operands));
+        // Encrypted values are compared once `apply` has opened them, which it does for one node at a time.
+        items.retain(|item| self.is_across_nodes() || !sealed::is_anywhere_in(item.value));
         match self.kind.as_str() {
             "disjoint" => {
                 let mut ranges = ranges(&items);
@@ -175,7 +178,10 @@ impl Check {
 impl Node {
     /// What the check `unchanged` expects of these paths.
     pub fn checksum(&self, paths: &Value) -> String {
-        checksum(&[Scope { node: self, key: String::new(), value: &self.parameters }], Some(paths))
+        checksum(
+            &[Scope { node: self, key: String::new(), value: &self.parameters, top: &self.parameters }],
+            Some(paths),
+        )
     }
 }
 
@@ -194,11 +200,10 @@ fn ranges<'i, 'a>(items: &'i [Item<'a>]) -> Vec<(AddressRange, &'i Item<'a>)> {
 /// What `paths` lead to in each scope. `*` stands for every entry or item; what is not set is left out.
 fn find<'a>(scopes: &[Scope<'a>], paths: Option<&Value>) -> Vec<Item<'a>> {
     let mut found = Vec::new();
-    for Scope { node, key, value } in scopes {
+    for Scope { node, key, value, top } in scopes {
         for path in paths.map_or(&[][..], Value::one_or_many).iter().filter_map(Value::as_str) {
-            let (start, path) = path
-                .strip_prefix('/')
-                .map_or(((key.clone(), *value), path), |path| ((String::new(), &node.parameters), path));
+            let (start, path) =
+                path.strip_prefix('/').map_or(((key.clone(), *value), path), |path| ((String::new(), *top), path));
             let step = |reached: Vec<(String, &'a Value)>, name: &str| {
                 let below = |(key, value): (String, &'a Value)| -> Vec<(String, &'a Value)> {
                     let items = value

@@ -273,3 +273,18 @@ fn lint_excuses_a_failed_decoding_only_if_its_input_is_encrypted() {
         assert_eq!(found[0]["places"][0]["file"], "states/app.sls");
     }
 }
+
+#[test]
+fn checks_agree_whether_secrets_are_open_or_closed() {
+    let model = sealed_model();
+    let open = kmodel::model::Model::open(model.path("")).unwrap();
+    let checksum = open.render("n1").unwrap().checksum(&"dsn".into());
+    let checks =
+        format!("{{same: {{equal: [a, b]}}, current: {{unchanged: {{values: dsn, checksum: '{checksum}'}}}}}}");
+    model.edit("nodes/n1.yml", "parameters: {", &format!("schema: {{checks: {checks}}}\nparameters: {{a: x, b: x, "));
+    model.ok("secret encrypt nodes/n1.yml a b");
+    model.ok("lint");
+    model.ok("apply -t n1 --dry-run");
+    model.feed("secret edit nodes/n1.yml b", "y").exits(0);
+    assert_mentions(&model.fails("apply -t n1 --dry-run"), &["(check `same`)"]);
+}

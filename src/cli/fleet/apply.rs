@@ -84,9 +84,10 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let roots = sources.templates.roots();
     let unsealer = Unsealer::new(&context.keyring).for_states(|word| roots.may_mention(word), args.dry_run);
     let prepare = |node: &mut Node, mask: &mut Mask| {
+        let closed = node.parameters.clone();
         unsealer.node(node, mask)?;
         mask.learn_node(node);
-        let violations = node.violations();
+        let violations = node.violations_once_opened(&closed);
         node.warnings.extend(violations.clone());
         violations.or_ok(())
     };

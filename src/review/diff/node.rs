@@ -8,7 +8,7 @@ use super::cause::{Blame, Causes, Edits};
 use super::change::{Change, Comparison, Subject};
 use super::states::{self, States};
 use crate::enforce::Fixed;
-use crate::model::{Lineage, Model, Node};
+use crate::model::{Lineage, Node};
 use crate::problem::{Problem, Problems};
 use crate::review::Offline;
 use crate::sealed;
@@ -59,18 +59,21 @@ impl Differ<'_> {
         if let (Some(Ok(only)), None) | (None, Some(Ok(only))) = (&old, &new) {
             diff.own_file = Some(only.members[0].class.path.clone());
         }
-        let render = |model: &Model, lineage: Option<Result<Lineage, Problem>>| {
+        let mut closed = [Value::NULL, Value::NULL];
+        let mut render = |side: usize, lineage: Option<Result<Lineage, Problem>>| {
             let Some(lineage) = lineage else { return Ok(None) };
-            let mut node = model.render_lineage(lineage?)?;
+            let mut node = models[side].render_lineage(lineage?)?;
+            closed[side] = node.parameters.clone();
             self.unsealer.iter().try_for_each(|unsealer| unsealer.node(&mut node, &mut Mask::default()))?;
             Ok(Some(node))
         };
-        let nodes = keep_errors([render(models[0], old), render(models[1], new)], &mut diff.errors);
+        let nodes = keep_errors([render(0, old), render(1, new)], &mut diff.errors);
         if let [Some(old), Some(new)] = &nodes {
             self.compare_pillars(old, new, &mut diff);
         }
         if let [old, Some(new)] = &nodes {
-            diff.violations = added_errors(new.violations(), || old.as_ref().map(Node::violations).unwrap_or_default());
+            let before = || old.as_ref().map(|old| old.violations_once_opened(&closed[0])).unwrap_or_default();
+            diff.violations = added_errors(new.violations_once_opened(&closed[1]), before);
             let changed = old.as_ref().map(|old| {
                 Fixed::of(new).forbidden_changes(&new.parameters, &Fixed::of(old).record(), "before", self.allowed)
             });
