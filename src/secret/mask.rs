@@ -95,12 +95,14 @@ impl Mask {
         mask
     }
 
-    /// The secrets of all nodes that render.
+    /// The secrets of all nodes.
     pub fn of_model(model: &Model, show_secrets: bool) -> Mask {
         let names: Vec<&Text> = model.node_names().filter(|_| !show_secrets).collect();
-        let nodes = names.into_par_iter().filter_map(|name| model.render(name).ok());
-        let masks = nodes.fold(Mask::default, |mut mask, node| {
-            mask.learn_node(&node);
+        let masks = names.into_par_iter().fold(Mask::default, |mut mask, name| {
+            match model.render(name) {
+                Ok(node) => mask.learn_node(&node),
+                Err(_) => mask.learn_broken(model, name),
+            }
             mask
         });
         let mut all = Mask::new(show_secrets);

@@ -223,3 +223,12 @@ fn docs_hide_the_defaults_that_are_secrets() {
     assert_mentions(&page, &["user: visible", "api_token: {type: string"]);
     assert_mentions(&model.ok("docs --show-secrets"), &secrets);
 }
+
+#[test]
+fn docs_hide_a_param_that_only_a_broken_node_uses_as_a_secret() {
+    let model = Sandbox::new(&[
+        ("classes/app.yml", "parameters: {_param: {word: Quiet-word-1}, password: '${_param:word}'}"),
+        ("nodes/n1.yml", "classes: [app]\nparameters: {broken: '${missing}'}"),
+    ]);
+    assert_hides(&model.ok("docs"), &["Quiet-word"]);
+}
