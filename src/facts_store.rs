@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::folders::LOCAL;
 use crate::problem::Problem;
 use crate::record;
 use crate::source::Source;
@@ -17,7 +18,7 @@ pub struct FactsStore {
 
 /// The folder in which kmodel keeps what it learns about a model's hosts, made if need be. Git ignores it.
 pub fn local_folder(model_folder: &Path) -> io::Result<PathBuf> {
-    let folder = model_folder.join(".kmodel");
+    let folder = model_folder.join(LOCAL);
     if !folder.join(".gitignore").exists() {
         std::fs::create_dir_all(&folder)?;
         std::fs::write(folder.join(".gitignore"), "*\n")?;
@@ -31,7 +32,7 @@ impl FactsStore {
     }
 
     fn path(&self, node: &str) -> PathBuf {
-        self.folder.join(format!(".kmodel/facts/{node}.json"))
+        self.folder.join(format!("{LOCAL}/facts/{node}.json"))
     }
 
     /// The saved grains of a node. They are a cache, so a file that cannot be read counts as none.

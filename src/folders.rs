@@ -5,3 +5,5 @@ pub const STATES: &str = "states";
 pub const FORMULAS: &str = "formulas";
 /// Holds one file for each authority.
 pub const AUTHORITIES: &str = "pki";
+/// What kmodel learns about the hosts. Git ignores it.
+pub const LOCAL: &str = ".kmodel";

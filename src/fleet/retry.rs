@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::report::Report;
 use crate::facts_store::local_folder;
+use crate::folders::LOCAL;
 use crate::problem::Problem;
 
 const FORMAT_VERSION: u32 = 1;
-const FILE: &str = ".kmodel/retry.json";
+const FILE: &str = "retry.json";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Backlog {
@@ -28,7 +29,7 @@ pub struct Undone {
 
 impl Backlog {
     pub fn load(model_folder: &Path) -> Result<Self, Problem> {
-        let path = model_folder.join(FILE);
+        let path = model_folder.join(LOCAL).join(FILE);
         let Ok(bytes) = std::fs::read(&path) else { return Ok(Self::default()) };
         let backlog = serde_json::from_slice(&bytes).ok().filter(|backlog: &Self| backlog.version == FORMAT_VERSION);
         backlog.ok_or_else(|| Problem::new(format!("{} is not in a format that this kmodel knows", path.display())))
@@ -42,7 +43,7 @@ impl Backlog {
             earlier.filter(|node| !report.nodes.contains_key(node)).chain(report.undone()).collect();
         nodes.sort();
         undone.extend((!nodes.is_empty()).then(|| Undone { sls: sls.to_vec(), nodes }));
-        let path = model_folder.join(FILE);
+        let path = model_folder.join(LOCAL).join(FILE);
         if undone.is_empty() {
             return if path.exists() { std::fs::remove_file(path) } else { Ok(()) };
         }

@@ -26,7 +26,7 @@ impl<'a> Args<'a> {
     pub fn wrong(&self, key: &str, fault: &str) -> Problem {
         let chunk = self.chunk;
         let span = self.value(key).map_or(chunk.span, |value| value.span().or(chunk.span));
-        Problem::new(format!("`{key}` of {}.{} {fault}", chunk.module, chunk.function))
+        Problem::new(format!("`{key}` of {} {fault}", chunk.full_function()))
             .at(span, format!("in the state `{}`", chunk.id))
     }
 

@@ -16,11 +16,9 @@ pub struct Selection {
     pub problems: Problems,
 }
 
-/// Gives the grains of a node, if they are known.
-pub type Grains<'a> = &'a (dyn Fn(&str) -> Option<Value> + Sync);
-
 impl Target {
-    pub fn select(&self, model: &Model, grains: Grains<'_>) -> Selection {
+    /// `grains` gives those of a node, if they are known.
+    pub fn select(&self, model: &Model, grains: &(dyn Fn(&str) -> Option<Value> + Sync)) -> Selection {
         let leaves = self.expression.leaves();
         let needs_lineage = leaves
             .iter()

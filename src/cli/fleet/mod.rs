@@ -2,6 +2,7 @@
 
 mod apply;
 mod facts;
+mod page;
 mod progress;
 mod reach;
 mod run;

@@ -2,7 +2,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::Reach;
-use super::summary::{Page, Tone};
+use super::page::{Page, Tone};
 use crate::cli::format::TextOrJson;
 use crate::cli::{Context, Outcome};
 use crate::host::{Command, HostError, Output, quote_all};

@@ -1,11 +1,9 @@
 //! The report of an apply, for people.
 
-use std::fmt::Write;
-
 use indexmap::IndexMap;
 
+use super::page::{Page, Tone};
 use crate::fleet::report::{NodeStatus, Report, StateReport, Summary};
-use crate::review::outline::printable;
 use crate::state::Status;
 
 /// More nodes than this are counted in a heading, not named.
@@ -13,38 +11,7 @@ const NODES_NAMED: usize = 8;
 /// How many further lines of a node's error stand under its summary.
 const ERROR_LINES: usize = 5;
 
-#[derive(Clone, Copy)]
-pub enum Tone {
-    Plain,
-    Heading,
-    Good,
-    Notable,
-    Bad,
-    Faint,
-}
-
-/// Text for a terminal or a log.
-pub struct Page {
-    pub text: String,
-    colour: bool,
-}
-
 impl Page {
-    pub fn new(colour: bool) -> Self {
-        Self { text: String::new(), colour }
-    }
-
-    pub fn line(&mut self, indent: usize, tone: Tone, line: &str) {
-        let code = ["", "1", "32", "33", "31", "2"][tone as usize];
-        let (start, end) =
-            if self.colour && !code.is_empty() { (&*format!("\x1b[{code}m"), "\x1b[0m") } else { ("", "") };
-        let _ = writeln!(self.text, "{:indent$}{start}{}{end}", "", printable(line));
-    }
-
-    pub fn lines(&mut self, indent: usize, tone: Tone, text: &str) {
-        text.lines().for_each(|line| self.line(indent, tone, line));
-    }
-
     fn state(&mut self, state: &StateReport, nodes: &str, dry: bool) {
         let (word, tone) = match state.status {
             Status::Changed => (if dry { "would change" } else { "changed" }, Tone::Notable),

@@ -2,8 +2,7 @@
 
 use super::RULES;
 use crate::glob::NameGlob;
-use crate::model::settings::unknown_key;
-use crate::problem::Problem;
+use crate::problem::{Problem, refuse_unknown_keys};
 use crate::source::Span;
 use crate::value::Value;
 
@@ -15,9 +14,7 @@ pub struct Silence(Vec<(&'static str, NameGlob)>);
 impl Silence {
     /// Reads the `lint` setting, and the rules named on the command line.
     pub fn new(setting: &Value, allowed: &[String]) -> Result<Silence, Problem> {
-        if let Some((key, _)) = setting.entries().find(|(key, _)| key.as_str() != "allow") {
-            return Err(unknown_key(key, &["allow"]));
-        }
+        refuse_unknown_keys(setting, &["allow"])?;
         let typed: Vec<Value> = allowed.iter().map(|rule| rule.as_str().into()).collect();
         let (everywhere, mut silenced) = (Value::from("*"), Vec::new());
         for entry in setting.get("allow").map_or(&[][..], Value::one_or_many).iter().chain(&typed) {

@@ -36,7 +36,7 @@ struct Address {
 }
 
 /// Reads `10.0.0.1`, `10.0.0.1/24` or `10.0.0.1/255.255.255.0`.
-pub fn parse_network(text: &str) -> Option<IpNet> {
+fn parse_network(text: &str) -> Option<IpNet> {
     let Some((address, prefix)) = text.split_once('/') else { return text.parse::<IpAddr>().ok().map(IpNet::from) };
     let length = prefix.parse().ok().or_else(|| ipnet::ip_mask_to_prefix(prefix.parse().ok()?).ok())?;
     IpNet::new(address.parse().ok()?, length).ok()
