@@ -4,7 +4,7 @@ use std::path::{Component, PathBuf};
 
 use super::chunk::Chunk;
 use crate::problem::Problem;
-use crate::value::{Data, Value};
+use crate::value::Value;
 
 /// An argument that is null counts as not given, as in Salt.
 #[derive(Clone, Copy)]
@@ -130,14 +130,5 @@ impl<'a> Args<'a> {
             return Err(self.wrong(key, &format!("must be a plain name, not {text:?}")));
         }
         Ok(text)
-    }
-
-    /// Text or binary data.
-    pub fn bytes(&self, key: &str, value: &Value) -> Result<Vec<u8>, Problem> {
-        match value.data() {
-            Data::Bytes(bytes) => Ok(bytes.to_vec()),
-            Data::Text(text) => Ok(text.as_bytes().to_vec()),
-            _ => self.scalar(key, value).map(String::into_bytes),
-        }
     }
 }

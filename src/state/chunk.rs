@@ -18,8 +18,6 @@ pub struct Chunk {
     pub included_from: Vec<String>,
     /// Where the id is written.
     pub span: Span,
-    /// Where the function is written.
-    pub function_span: Span,
 }
 
 impl Chunk {

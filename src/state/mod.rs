@@ -13,7 +13,8 @@ pub mod modules;
 mod outcome;
 pub mod plan;
 mod program;
-pub mod reference;
+#[cfg(test)]
+mod reference;
 mod requisite;
 pub mod run;
 mod site;

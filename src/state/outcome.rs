@@ -16,18 +16,6 @@ pub enum Status {
     NotRun,
 }
 
-impl Status {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Unchanged => "unchanged",
-            Self::Changed => "changed",
-            Self::Failed => "failed",
-            Self::Unknown => "unknown",
-            Self::NotRun => "not run",
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Outcome {
     pub status: Status,

@@ -13,7 +13,7 @@ fn table<'a>(page: &mut String, parameters: impl Iterator<Item = &'a Parameter>)
 }
 
 /// The text of `docs/modules.md`.
-pub fn page() -> String {
+fn page() -> String {
     let mut page = String::from(
         "# State functions\n\n\
          This page is generated from the code by `UPDATE_DOCS=1 cargo test reference`.\n\
@@ -35,14 +35,11 @@ pub fn page() -> String {
     page
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_reference_page_is_current() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/modules.md");
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(path, super::page()).unwrap();
-        }
-        assert!(std::fs::read_to_string(path).unwrap() == super::page(), "run UPDATE_DOCS=1 cargo test reference");
+#[test]
+fn the_reference_page_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/modules.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, page()).unwrap();
     }
+    assert!(std::fs::read_to_string(path).unwrap() == page(), "run UPDATE_DOCS=1 cargo test reference");
 }

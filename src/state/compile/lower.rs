@@ -53,7 +53,6 @@ fn lower(declaration: &Declaration, state: &State, cap: f64) -> Result<Vec<Chunk
             order: if order < 0.0 { order + cap + LAST } else { order },
             included_from: declaration.included_from.clone(),
             span: declaration.id.span(),
-            function_span: state.span,
         })
     };
     let names = distinct_names(state)?;
