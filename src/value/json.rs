@@ -63,7 +63,7 @@ fn write_other(out: &mut String, value: &Value, depth: Option<usize>) {
 #[inline(always)]
 pub fn write_entry(out: &mut String, key: &Key, value: &Value, depth: Option<usize>) {
     new_line(out, depth);
-    write_text(out, key_spelling(key), key.needs_escapes);
+    write_text(out, key_spelling(key), key.name.needs_escapes);
     out.push_str(": ");
     if depth.is_none() {
         out.pop();
@@ -166,7 +166,7 @@ impl From<&Value> for serde_json::Value {
             Data::Null => serde_json::Value::Null,
             Data::Bool(value) => (*value).into(),
             Data::Int(number) => (*number).into(),
-            Data::BigInt(digits) => digits.parse().unwrap_or_else(|_| digits.as_str().into()),
+            Data::BigInt(digits) => digits.parse().unwrap_or_else(|_| (**digits).into()),
             Data::Float(number) if number.is_finite() => (*number).into(),
             Data::List(items) => items.iter().collect(),
             Data::Map(map) => map.iter().map(|(key, item)| (key_spelling(key), item)).collect(),

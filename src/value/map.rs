@@ -5,6 +5,7 @@ use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use indexmap::{Equivalent, IndexMap};
 
+use super::name::{Name, hash_text, widen};
 use super::{Data, Text, Value};
 use crate::source::Span;
 
@@ -14,13 +15,6 @@ pub type Map = IndexMap<Key, Value, BuildHasherDefault<KeyHasher>>;
 /// Hashes a `&str` to what a [`Key`] of that text has stored, so that merging hashes no key twice.
 #[derive(Clone, Copy, Default)]
 pub struct KeyHasher(u32);
-
-#[inline]
-fn hash_text(bytes: &[u8]) -> u32 {
-    let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
-    hasher.write(bytes);
-    hasher.finish() as u32
-}
 
 impl Hasher for KeyHasher {
     #[inline]
@@ -39,63 +33,61 @@ impl Hasher for KeyHasher {
 
     #[inline]
     fn finish(&self) -> u64 {
-        u64::from(self.0) << 32 | u64::from(self.0)
+        widen(self.0)
     }
 }
 
 /// A map key. One that is not text (`80`, `true`) keeps its type but is found by its Python spelling.
 #[derive(Clone, Debug)]
 pub struct Key {
-    text: Text,
+    pub(super) name: &'static Name,
     span: Span,
+    /// That of the name, where it costs no look at it.
     hash: u32,
-    is_text: bool,
-    /// Known from the start, as a key is printed for many nodes.
-    pub(super) needs_escapes: bool,
 }
 
 impl Key {
-    pub fn new(text: impl Into<Text>, span: Span) -> Key {
-        let text = text.into();
-        Key {
-            hash: hash_text(text.as_bytes()),
-            needs_escapes: super::json::needs_escapes(text.as_bytes()),
-            text,
-            span,
-            is_text: true,
-        }
+    pub fn new(text: impl AsRef<str>, span: Span) -> Key {
+        Key::named(Name::of(text.as_ref(), true), span)
+    }
+
+    fn named(name: &'static Name, span: Span) -> Key {
+        Key { name, span, hash: name.hash }
     }
 
     /// The key for a scalar.
     pub fn from_value(value: &Value) -> Key {
-        let is_text = matches!(value.data(), Data::Text(_) | Data::Bytes(_));
-        Key { is_text, ..Key::new(value.to_text(), value.span()) }
+        let name = match value.data() {
+            Data::Text(text) => Name::of(text, true),
+            data => Name::of(&value.to_text(), matches!(data, Data::Bytes(_))),
+        };
+        Key::named(name, value.span())
     }
 
     pub fn to_value(&self) -> Value {
-        let data = match self.text.as_str() {
-            _ if self.is_text => Data::Text(self.text.clone()),
+        let data = match self.as_str() {
+            _ if self.is_text() => Data::Text(self.text().clone()),
             "None" => Data::Null,
             "True" => Data::Bool(true),
             "False" => Data::Bool(false),
             text if text.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit()) => {
-                text.parse().map_or_else(|_| Data::BigInt(self.text.clone()), Data::Int)
+                text.parse().map_or_else(|_| Data::BigInt(text.into()), Data::Int)
             }
-            text => text.parse().map_or_else(|_| Data::Date(self.text.clone()), Data::Float),
+            text => text.parse().map_or_else(|_| Data::Date(text.into()), Data::Float),
         };
         Value::new(data, self.span)
     }
 
     pub fn is_text(&self) -> bool {
-        self.is_text
+        self.name.is_text
     }
 
     pub fn text(&self) -> &Text {
-        &self.text
+        &self.name.text
     }
 
     pub fn as_str(&self) -> &str {
-        &self.text
+        self.text()
     }
 
     pub fn span(&self) -> Span {
@@ -108,20 +100,20 @@ impl std::ops::Deref for Key {
 
     #[inline]
     fn deref(&self) -> &str {
-        &self.text
+        self.text()
     }
 }
 
 impl AsRef<str> for Key {
     fn as_ref(&self) -> &str {
-        &self.text
+        self.text()
     }
 }
 
 impl PartialEq for Key {
     #[inline]
     fn eq(&self, other: &Key) -> bool {
-        self.text == other.text && self.is_text == other.is_text
+        std::ptr::eq(self.name, other.name)
     }
 }
 
@@ -141,7 +133,7 @@ impl Equivalent<Key> for str {
 
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&self.text)
+        out.pad(self)
     }
 }
 

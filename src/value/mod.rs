@@ -2,6 +2,7 @@
 
 pub mod json;
 mod map;
+mod name;
 pub mod python;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub struct Value {
     span: Span,
 }
 
+/// Only one variant holds a [`Text`], which lets the others share its 24 bytes.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Data {
     #[default]
@@ -30,11 +32,11 @@ pub enum Data {
     Bool(bool),
     Int(i64),
     /// The decimal digits of an integer beyond 64 bits.
-    BigInt(Text),
+    BigInt(Arc<str>),
     Float(f64),
     Text(Text),
     /// A date or a moment, as Python prints it.
-    Date(Text),
+    Date(Arc<str>),
     Bytes(Arc<[u8]>),
     List(Arc<Vec<Value>>),
     Map(Arc<Map>),
@@ -246,7 +248,8 @@ impl Value {
     /// False if the budget runs out or the value nests more than `depth` deep.
     pub fn fits(&self, budget: &mut usize, depth: usize) -> bool {
         let bytes = match &self.data {
-            Data::Text(text) | Data::BigInt(text) => text.len(),
+            Data::Text(text) => text.len(),
+            Data::BigInt(digits) => digits.len(),
             Data::Bytes(bytes) => bytes.len(),
             Data::Map(map) => map.keys().map(|key| key.len()).sum(),
             _ => 0,

@@ -57,7 +57,8 @@ impl fmt::Display for Value {
             Data::Bool(false) => out.write_str("False"),
             Data::Int(number) => write!(out, "{number}"),
             Data::Float(number) => out.write_str(&float_repr(*number)),
-            Data::Text(text) | Data::BigInt(text) | Data::Date(text) => out.write_str(text),
+            Data::Text(text) => out.write_str(text),
+            Data::BigInt(text) | Data::Date(text) => out.write_str(text),
             Data::Bytes(bytes) => {
                 out.write_char('b')?;
                 quote(bytes.iter().copied().map(char::from), |c| c.is_ascii_graphic() || c == ' ', out)

@@ -19,9 +19,10 @@ fn convert(value: &model::Value, ordered: bool, level: u32) -> Value {
         Data::Null => Value::from(()),
         Data::Bool(flag) => Value::from(*flag),
         Data::Int(number) => Value::from(*number),
-        Data::BigInt(digits) => digits.parse::<i128>().map_or_else(|_| digits.as_str().into(), Value::from),
+        Data::BigInt(digits) => digits.parse::<i128>().map_or_else(|_| (**digits).into(), Value::from),
         Data::Float(number) => Value::from(*number),
-        Data::Text(text) | Data::Date(text) => Value::from(text.as_str()),
+        Data::Text(text) => Value::from(text.as_str()),
+        Data::Date(text) => Value::from(&**text),
         Data::Bytes(bytes) => Value::from_bytes(bytes.to_vec()),
         Data::List(items) => {
             List::at_level(items.iter().map(|item| convert(item, ordered, level + 1)).collect(), level)
