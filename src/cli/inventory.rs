@@ -51,7 +51,7 @@ pub fn print(
 ) -> io::Result<Problems> {
     /// Most nodes fit, which saves growing the buffer.
     const NODE_BYTES: usize = 256 << 10;
-    let mut out = Stream { ui, format, entries: 0 };
+    let mut out = Stream { ui, format, entries: 0, pending: String::new() };
     let mut head = String::from(if format == Format::Json { "{" } else { "" });
     format.write_entry(&mut head, &"__reclass__".into(), &header, 1);
     ui.print(&head)?;
@@ -96,6 +96,8 @@ struct Stream<'u> {
     ui: &'u Ui,
     format: Format,
     entries: usize,
+    /// Short entries that are not worth a system call each.
+    pending: String,
 }
 
 impl Stream<'_> {
@@ -108,16 +110,27 @@ impl Stream<'_> {
     }
 
     fn entry(&mut self, text: &str) -> io::Result<()> {
-        match (self.format, self.entries) {
-            (Format::Yaml, 0) => self.ui.print("\n")?,
-            (Format::Json, 1..) => self.ui.print(",")?,
-            _ => {}
-        }
+        const LONG: usize = 32 << 10;
+        self.pending.push_str(match (self.format, self.entries) {
+            (Format::Yaml, 0) => "\n",
+            (Format::Json, 1..) => ",",
+            _ => "",
+        });
         self.entries += 1;
+        if self.pending.len() + text.len() < LONG {
+            self.pending.push_str(text);
+            return Ok(());
+        }
+        self.flush()?;
         self.ui.print(text)
     }
 
-    fn close(&self) -> io::Result<()> {
+    fn flush(&mut self) -> io::Result<()> {
+        self.ui.print(&std::mem::take(&mut self.pending))
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        self.flush()?;
         self.ui.print(match (self.format, self.entries) {
             (Format::Yaml, 0) => " {}\n",
             (Format::Yaml, _) => "",

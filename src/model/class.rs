@@ -35,6 +35,16 @@ impl Model {
         self.classes.get(name, || self.class_path(name)?.map(|path| self.load(name, path)).transpose())
     }
 
+    /// Loads those that no thread has started on. Threads that need the same classes thus share the
+    /// work, where they would otherwise wait for each other at every file.
+    pub(super) fn load_ahead(&self, includes: &[Include]) {
+        for include in includes.iter().filter(|include| include.parts.is_none() && include.found.get().is_none()) {
+            if !self.classes.is_started(include.name.as_str()) {
+                let _ = self.class(&include.name);
+            }
+        }
+    }
+
     fn class_path(&self, name: &str) -> Result<Option<String>, Problem> {
         self.class_index.find(&*self.tree, &self.settings, name)
     }

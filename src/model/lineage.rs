@@ -156,6 +156,7 @@ impl Walk<'_> {
     }
 
     fn include_all(&mut self, member: usize, includes: &[Include], marks: Marks) {
+        self.model.load_ahead(includes);
         self.open.push(member);
         for include in includes {
             if member == 0 {
