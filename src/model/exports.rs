@@ -5,11 +5,14 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 use typed_arena::Arena;
 
-use super::query::Query;
+use super::query::{Operand, Query};
 use super::resolve::{EXPORTS, Resolver};
-use super::{Model, NodeFile};
+use super::{Lineage, Model, NodeFile};
 use crate::problem::Problem;
+use crate::source::Span;
 use crate::value::{Map, Text, Value};
+
+pub(super) type Answer = Result<Value, Vec<Problem>>;
 
 /// What a node exports, as far as it can be rendered.
 pub(super) struct Exports {
@@ -56,7 +59,16 @@ impl Model {
         }
     }
 
-    pub(super) fn answer(&self, environment: &str, query: &Query, operands: &[&Value]) -> Result<Value, Vec<Problem>> {
+    /// What the query at `span` gives to `asker`.
+    pub(super) fn answer(&self, asker: &Lineage, query: &Query, span: Span, operands: &[&Value]) -> Answer {
+        let search = || self.search(&asker.environment, query, operands);
+        // Each answer looks at every node, so one that other nodes will ask for too is kept.
+        let is_common = !span.in_same_source(asker.members[0].class.file.span)
+            && query.tests.iter().all(|test| matches!(test.operand, Operand::Literal(_)));
+        if is_common { self.answers.get(&(asker.environment.clone(), query.text.clone()), search) } else { search() }
+    }
+
+    fn search(&self, environment: &str, query: &Query, operands: &[&Value]) -> Answer {
         let ignore_errors = query.ignore_errors || self.settings.inventory_ignore_failed_render;
         let (mut names, mut values, mut errors) = (Vec::new(), Map::default(), Vec::new());
         for node in &self.nodes {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::folders::FORMULAS;
 use crate::memo::Memo;
 use crate::problem::Problem;
 use crate::tree::{Entry, Kind, Tree, join};
@@ -12,7 +13,6 @@ use super::Settings;
 const EXTENSIONS: [&str; 2] = [".yml", ".yaml"];
 /// The checkout `formulas/NAME` provides the classes `service.NAME.*` from this folder.
 const FORMULA_CLASSES: &str = "metadata/service";
-const FORMULAS: &str = "formulas";
 
 fn is_skipped(folder: &str) -> bool {
     folder.starts_with('.') || matches!(folder, "CVS" | "SCCS")

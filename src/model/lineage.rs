@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use typed_arena::Arena;
 
@@ -113,6 +113,9 @@ pub(super) fn walk(model: &Model, node: &NodeFile) -> Result<Lineage, Problem> {
     walk.lineage.order.push(walk.lineage.members.len());
     walk.lineage.members.push(Member { class: Arc::new(Class { file, ..Class::default() }), included_by: None });
     walk.merge(0, Marks::default());
+    // Repeats stay until here, as a `~` may remove one and not the other.
+    let mut listed = HashSet::default();
+    walk.lineage.applications.retain(|name| listed.insert(name.clone()));
     Ok(walk.lineage)
 }
 
@@ -203,23 +206,14 @@ impl Walk<'_> {
         let inner = Marks { order: self.lineage.order.len(), applications: self.lineage.applications.len() };
         self.merge(member, inner);
         self.seen.insert(address, (member, true));
-        for application in self.lineage.applications.split_off(inner.applications) {
-            self.add_application(application, marks.applications);
-        }
         Ok(())
-    }
-
-    fn add_application(&mut self, name: Text, scope: usize) {
-        if !self.lineage.applications[scope..].contains(&name) {
-            self.lineage.applications.push(name);
-        }
     }
 
     /// `~name` reaches only what was added from `scope` on: the class's own ancestors.
     fn merge_applications(&mut self, file: &ModelFile, scope: usize) {
         for (name, span) in &file.applications {
             let Some(unwanted) = name.strip_prefix('~') else {
-                self.add_application(name.clone(), scope);
+                self.lineage.applications.push(name.clone());
                 continue;
             };
             let mut in_scope = self.lineage.applications.split_off(scope);

@@ -51,6 +51,8 @@ pub struct Model {
     parsed: Arc<Memo<Span, Result<Arc<ModelFile>, Problem>>>,
     all_classes: OnceLock<Vec<(Text, String)>>,
     suggestions: Memo<String, Option<String>>,
+    /// By environment and the text of the query.
+    answers: Memo<(Text, Text), exports::Answer>,
     queries_prepared: AtomicBool,
 }
 
@@ -115,6 +117,7 @@ impl Model {
             parsed: Arc::default(),
             all_classes: OnceLock::new(),
             suggestions: Memo::default(),
+            answers: Memo::default(),
             queries_prepared: AtomicBool::new(false),
         }
     }

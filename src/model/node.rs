@@ -101,7 +101,7 @@ impl Model {
             self.prepare_queries();
         }
         let arena = Arena::with_capacity(1024);
-        let answer = |query: &Query, operands: &[&Value]| self.answer(&lineage.environment, query, operands);
+        let answer = |query: &Query, span, operands: &[&Value]| self.answer(lineage, query, span, operands);
         let files = lineage.merged().map(|member| &*member.class.file);
         look(&mut Resolver::new(&arena, &self.settings, files, Some(&answer)))
     }

@@ -4,6 +4,8 @@ use crate::value::{Text, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
+    /// As written.
+    pub text: Text,
     pub all_environments: bool,
     pub ignore_errors: bool,
     /// The export to collect. Without one, the query gives node names.
@@ -29,7 +31,7 @@ pub enum Operand {
 
 impl Query {
     pub fn parse(text: &str, delimiter: &str) -> Result<Query, String> {
-        let mut query = Query::default();
+        let mut query = Query { text: text.into(), ..Query::default() };
         let words: Vec<&str> = text.split_whitespace().collect();
         let mut rest = &words[..];
         while let [option, after @ ..] = rest

@@ -3,10 +3,10 @@
 use regex::Regex;
 
 use super::mapping::ClassMapping;
-use crate::problem::Problem;
+use crate::problem::{Problem, refuse_unknown_keys};
 use crate::source::Source;
 use crate::tree::{self, Tree};
-use crate::value::{Key, Map, Text, Value};
+use crate::value::{Map, Text, Value};
 use crate::yaml::{self, Dialect};
 
 pub const RECLASS_FILE: &str = "reclass-config.yml";
@@ -84,10 +84,8 @@ impl Settings {
         let mut reader = Reader { written: &written, known: Vec::new() };
         let settings = reader.settings(tree)?;
         // reclass ignores keys that it does not know, but a slip in kmodel's own file is worth stopping for.
-        match kmodel.iter().flat_map(Map::keys).find(|key| !reader.known.contains(&key.as_str())) {
-            Some(key) => Err(unknown_key(key, &reader.known)),
-            None => Ok(settings),
-        }
+        refuse_unknown_keys(&kmodel.into(), &reader.known)?;
+        Ok(settings)
     }
 
     /// One of the settings that reclass does not have.
@@ -96,10 +94,6 @@ impl Settings {
         debug_assert!(OWN_KEYS.contains(&key), "{key} is not a setting");
         self.written.get(key).unwrap_or(&UNSET)
     }
-}
-
-pub fn unknown_key(key: &Key, known: &[&str]) -> Problem {
-    Problem::new(format!("`{key}` is not a setting")).at(key.span(), "unknown").suggest(key, known)
 }
 
 pub(super) fn read_file(source: &'static Source) -> Result<Map, Problem> {

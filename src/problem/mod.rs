@@ -11,6 +11,9 @@ use crate::record;
 use crate::source::Span;
 use crate::value::{Text, Value};
 
+/// How many problems of one search get a near miss. Each looks at every name, and nobody reads a thousandth.
+pub const MAX_HINTS: usize = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Warning,
@@ -173,6 +176,10 @@ impl Problems {
 
     pub fn iter(&self) -> impl Iterator<Item = &Problem> {
         self.0.values()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub fn is_empty(&self) -> bool {

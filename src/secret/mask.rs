@@ -191,9 +191,12 @@ impl Mask {
         let mut ranges = self.find(text, &|range| is_used_as_value(text, range));
         let references: Vec<Range<usize>> = REFERENCE.find_iter(text).map(|found| found.range()).collect();
         let starts_secret = |pair: &regex::Captures<'_>| {
-            let end = pair.get_match().end();
-            !references.iter().any(|reference| reference.contains(&pair.get_match().start()))
-                && is_secret(&[naming(&pair[1])], &text[end..].trim().into())
+            // A whole file may stand on one line, and the start of a value tells enough.
+            const TELLING: usize = 256;
+            let (start, rest) = (pair.get_match().start(), text[pair.get_match().end()..].trim());
+            let next = references.get(references.partition_point(|reference| reference.end <= start));
+            !next.is_some_and(|reference| reference.contains(&start))
+                && is_secret(&[naming(&pair[1])], &rest[..rest.floor_char_boundary(TELLING)].into())
         };
         if let Some(pair) = PAIR.captures_iter(text).find(starts_secret).filter(|_| !self.lifted) {
             let mut start = pair.get_match().end();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::chunk::Chunk;
-use crate::problem::{Problem, Problems};
+use crate::problem::{MAX_HINTS, Problem, Problems};
 use crate::source::Span;
 use crate::template::wildcard;
 use crate::value::Value;
@@ -102,9 +102,13 @@ impl<'a> Index<'a> {
         (kind == "sls" || !found.is_empty()).then(|| found.into_iter().filter(|found| *found != asker).collect())
     }
 
-    fn dangling(&self, keyword: &str, kind: &str, name: &str) -> Problem {
+    /// `earlier` counts the problems before this one.
+    fn dangling(&self, keyword: &str, kind: &str, name: &str, earlier: usize) -> Problem {
         let written = if kind == "id" { name.to_owned() } else { format!("{kind}: {name}") };
         let problem = Problem::new(format!("`{keyword}` names `{written}`, which is no state of this run"));
+        if earlier >= MAX_HINTS {
+            return problem;
+        }
         let mut keys: Vec<_> = self.0.keys().collect();
         keys.sort_unstable();
         match keys.iter().find(|(other, same)| *same == name && !["id", "sls"].contains(other)) {
@@ -135,9 +139,8 @@ pub(super) fn links(chunks: &[Chunk], problems: &mut Problems) -> Vec<Link> {
             for (of, name) in entries.iter().flat_map(references).filter(|(_, name)| !name.is_null()) {
                 let span = name.span().or(chunk.span);
                 let Some(mut found) = index.find(of, &name.to_text(), position) else {
-                    problems.push(
-                        index.dangling(keyword, of, &name.to_text()).at(span, format!("in the state `{}`", chunk.id)),
-                    );
+                    let problem = index.dangling(keyword, of, &name.to_text(), problems.len());
+                    problems.push(problem.at(span, format!("in the state `{}`", chunk.id)));
                     continue;
                 };
                 // An `_in` form amends the state with that id, and goes by name only if there is none.

@@ -52,6 +52,41 @@ fn a_key_prints_one_value() {
 }
 
 #[test]
+fn nodes_share_the_answer_of_a_query_only_if_it_is_theirs() {
+    let class = "exports: {rack: '${rack}'}\nparameters:\n  first: $[ if exports:rack == 1 ]\n  near: $[ if exports:rack == self:rack ]";
+    let model = Sandbox::new(&[
+        ("classes/c.yml", class),
+        ("nodes/a.yml", "{classes: [c], parameters: {rack: 1}}"),
+        ("nodes/b.yml", "{classes: [c], parameters: {rack: 2}}"),
+        ("nodes/c.yml", "{classes: [c], parameters: {rack: 1}, environment: test}"),
+    ]);
+    let nodes = &model.json("inventory")["nodes"];
+    let answers = ["a", "b", "c"].map(|node| ["first", "near"].map(|key| nodes[node]["parameters"][key].clone()));
+    assert_eq!(json!(answers), json!([[["a"], ["a"]], [["a"], ["b"]], [["c"], ["c"]]]));
+}
+
+#[test]
+fn an_application_is_listed_once_where_it_first_stays() {
+    let model = Sandbox::new(&[
+        ("classes/early.yml", "applications: [a, b, a]"),
+        ("classes/inner.yml", "applications: [c, a, d]"),
+        ("classes/late.yml", "{classes: [inner], applications: [~a, ~c, b, c]}"),
+        ("nodes/n1.yml", "classes: [early, late]"),
+    ]);
+    assert_eq!(model.json("render n1 applications"), json!(["a", "b", "d", "c"]));
+}
+
+#[test]
+fn thousands_of_errors_on_one_line_show_no_secret() {
+    let entries: String = (0..3000).map(|n| format!("k{n}: '${{v{n}}}', ")).collect();
+    let model =
+        Sandbox::new(&[("nodes/n1.yml", &format!("parameters: {{a: '${{b}}', password: hunter22, {entries}}}"))]);
+    let errors = model.fails("render n1");
+    assert_mentions(&errors, &["password: ********", "and 2801 more errors"]);
+    assert_hides(&errors, &["hunter22"]);
+}
+
+#[test]
 fn runaway_input_meets_a_limit() {
     let doubling = |line: &dyn Fn(usize) -> String| (1..60).map(line).collect::<String>();
     let chain: String = (0..5000).map(|n| format!("  k{n}: x${{k{}}}\n", n + 1)).collect();

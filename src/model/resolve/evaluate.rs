@@ -138,7 +138,7 @@ impl<'a> Resolver<'a> {
                 }
             });
         }
-        answer(query, &operands).map_err(|problems| {
+        answer(query, span, &operands).map_err(|problems| {
             let asked = |problem: Problem| problem.at(span, format!("`{asker}` needs it for this query"));
             self.problems.extend(problems.into_iter().map(asked));
             Stop::Failed

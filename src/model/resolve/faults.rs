@@ -4,7 +4,7 @@ use super::merge::Form;
 use super::{EXPORTS, Failed, GROWTH_BUDGET, Id, Layer, Missing, PARAMETERS, Piece, Resolver, Shape, Stop};
 use crate::model::UNRESOLVED_RULE;
 use crate::model::file::Work;
-use crate::problem::{Problem, nearest};
+use crate::problem::{MAX_HINTS, Problem, nearest};
 use crate::source::Span;
 use crate::value::{Key, MAX_DEPTH};
 
@@ -117,8 +117,6 @@ impl<'a> Resolver<'a> {
     }
 
     fn unresolved(&mut self, missing: &Missing, holder: &str) -> Problem {
-        /// Looking for near misses is slow, and nobody reads a thousandth hint.
-        const MAX_HINTS: usize = 100;
         let Missing { path, span, reached, key } = missing;
         let (label, prefix) = match *reached {
             PARAMETERS => (format!("there is no `{key}`"), String::new()),

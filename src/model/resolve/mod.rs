@@ -32,8 +32,8 @@ const NO_LAYER: usize = usize::MAX;
 pub(super) const PARAMETERS: Id = 0;
 pub(super) const EXPORTS: Id = 1;
 
-/// Answers a query, given the value of each test's operand.
-pub(super) type Answer<'a> = &'a dyn Fn(&Query, &[&Value]) -> Result<Value, Vec<Problem>>;
+/// Answers the query at a span, given the value of each test's operand.
+pub(super) type Answer<'a> = &'a dyn Fn(&Query, Span, &[&Value]) -> Result<Value, Vec<Problem>>;
 
 /// A failure whose problem is already recorded.
 #[derive(Clone, Copy)]

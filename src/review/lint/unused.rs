@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use crate::folders::FORMULAS;
 use crate::model::{Class, Lineage, Model};
-use crate::problem::Problem;
+use crate::problem::{MAX_HINTS, Problem};
 use crate::template::Templates;
 use crate::value::{Text, Value};
 
@@ -84,7 +84,7 @@ pub fn params(
     // A template can take `_param` apart in any way, so each word of one that names it counts.
     let texts = templates.roots().mentioning(PARAMS)?;
     read.extend(texts.flat_map(|text| text.split(|c| !is_part_of_name(c) || c == '.')));
-    let mut problems = Vec::new();
+    let (mut problems, sorted) = (Vec::new(), BTreeSet::from_iter(&read));
     let mut reported = HashSet::default();
     for class in used.iter().map(|path| &files[path]).filter(|_| !reads_all) {
         for (key, _) in class.file.parameters.value.get(PARAMS).into_iter().flat_map(Value::entries) {
@@ -92,9 +92,8 @@ pub fn params(
             let is_read = read.contains(name) || computed.contains(name) || !name.chars().all(is_part_of_name);
             if !is_read && !is_borrowed(model, &class.path) && reported.insert(name) {
                 let problem = Problem::warning(format!("nothing reads `{PARAMS}{}{name}`", syntax.delimiter));
-                problems.push(
-                    problem.rule("unused-param").at(key.span(), "set here").suggest(name, BTreeSet::from_iter(&read)),
-                );
+                let problem = problem.rule("unused-param").at(key.span(), "set here");
+                problems.push(if problems.len() < MAX_HINTS { problem.suggest(name, &sorted) } else { problem });
             }
         }
     }
