@@ -134,8 +134,9 @@ pub(super) struct Janitor {
 
 impl Janitor {
     fn start() -> io::Result<Self> {
-        // A socket's path holds about 100 bytes, which a long TMPDIR would use up.
-        let parent = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 50).unwrap_or("/tmp".into());
+        // A socket's path holds about 100 bytes, which a long TMPDIR would use up, and ssh expands tokens in it.
+        let suits = |path: &PathBuf| path.to_str().is_some_and(|path| path.len() < 50 && !path.contains(['%', '$']));
+        let parent = Some(std::env::temp_dir()).filter(suits).unwrap_or("/tmp".into());
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("kmodel-").permissions(private).tempdir_in(parent)?;
         let process = std::process::Command::new("sh")

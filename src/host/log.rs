@@ -5,6 +5,9 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
+/// How ssh begins its remarks on a connection that works.
+const CHATTER: [&str; 3] = ["Authenticated ", "Transferred: ", "Bytes per second: "];
+
 /// It is opened only when needed, because a large fleet runs short of descriptors.
 pub(super) struct Log {
     path: PathBuf,
@@ -28,6 +31,7 @@ impl Log {
     pub fn read(&self) -> String {
         let mut bytes = vec![0; 64 << 10];
         let length = File::open(&self.path).and_then(|file| file.read_at(&mut bytes, self.start)).unwrap_or_default();
-        String::from_utf8_lossy(bytes[..length].trim_ascii()).replace('\r', "")
+        let text = String::from_utf8_lossy(bytes[..length].trim_ascii()).replace('\r', "");
+        text.lines().filter(|line| !CHATTER.iter().any(|start| line.starts_with(start))).collect::<Vec<_>>().join("\n")
     }
 }

@@ -273,7 +273,8 @@ impl Shell {
 
 fn explain_no_shell(said: &str) -> String {
     let prompts = |line: &&str| {
-        line.starts_with("sudo") && ["password", "terminal", "tty"].iter().any(|word| line.contains(word))
+        line.starts_with("sudo")
+            && ["password", "authentication", "terminal", "tty"].iter().any(|word| line.contains(word))
     };
     match said.lines().find(prompts) {
         Some(line) => format!("sudo would prompt ({line}); give this user NOPASSWD in sudoers, or log in as root"),

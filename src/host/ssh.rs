@@ -77,9 +77,11 @@ fn master_command(shared: &Shared, address: &SshAddress, socket: &Path) -> io::R
     let timeout = format!("ConnectTimeout={}", options.connect_timeout.as_secs().max(1));
     // In batch mode ssh refuses a host key that it would have asked about.
     let fixed = ["BatchMode=yes", "ControlPersist=no", "ClearAllForwardings=yes", "RemoteCommand=none"];
+    // The user's level may hide why a login failed, and newer releases tell only at this one that it was turned away.
+    let fixed = fixed.into_iter().chain(["LogLevel=VERBOSE"]);
     let liveness = [timeout.as_str(), "ServerAliveInterval=5", "ServerAliveCountMax=3"];
     let host_keys = options.accept_new_host_keys.then_some("StrictHostKeyChecking=accept-new");
-    for option in fixed.into_iter().chain(liveness).chain(host_keys).chain(address.options.iter().map(String::as_str)) {
+    for option in fixed.chain(liveness).chain(host_keys).chain(address.options.iter().map(String::as_str)) {
         command.args(["-o", option]);
     }
     if let Some(config) = &options.config {

@@ -13,7 +13,9 @@ fn edit_config(lab: &Lab, edit: impl Fn(String) -> String) {
 #[test]
 fn unknown_and_changed_host_keys_are_refused_with_the_remedy() {
     let lab = Lab::new(1);
-    edit_config(&lab, |config| config.replace("  StrictHostKeyChecking yes\n", "").replace("  BatchMode yes\n", ""));
+    edit_config(&lab, |config| {
+        config.replace("  StrictHostKeyChecking yes\n", "").replace("BatchMode yes", "LogLevel QUIET")
+    });
     lab.write("fleet/known_hosts", "");
     run_true(&lab, &[]).exits(1).says("is not known").says("--accept-new-host-keys");
     run_true(&lab, &["--accept-new-host-keys"]).exits(0);
@@ -102,4 +104,12 @@ fn run_groups_equal_outputs_and_facts_are_saved_and_targeted() {
         lab.kmodel(&["nodes", "-t", "G@os:Debian and not G@host:host003"]).exits(0).stdout,
         "host001\nhost002\n"
     );
+}
+
+#[test]
+fn a_temporary_folder_may_hold_what_ssh_takes_for_a_token() {
+    let lab = Lab::new(1);
+    std::fs::create_dir(lab.path("%h")).unwrap();
+    let mut run = lab.command(&["run", "-t", "*", "--", "true"]);
+    Ran::from(run.env("TMPDIR", lab.path("%h")).output().unwrap()).exits(0);
 }
