@@ -234,9 +234,9 @@ k_digest() {
 }
 
 # Prints the entries of the database $1 for the keys that follow, and perhaps others.
-k_lookup() {
-    if command -v getent >/dev/null; then getent -- "$@"; else cat "/etc/$1"; fi 2>/dev/null
-    k_frame accounts 0
+# busybox has no getent, and Alpine's takes no `--` and stops at the first key that it lacks.
+k_accounts() {
+    { POSIXLY_CORRECT=1 getent "$@" || cat "/etc/$1"; } 2>/dev/null
 }
 
 # Prints every path under the folder $1, without following links.

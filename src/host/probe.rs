@@ -84,7 +84,7 @@ impl Probes {
         }
         for (database, keys) in [("passwd", &self.users), ("group", &self.groups)] {
             for call in calls(keys) {
-                script += &format!("k_lookup {database} {}\n", quote_all(call));
+                script += &format!("k_accounts {database} {}; k_frame accounts 0\n", quote_all(call));
             }
         }
         script.extend(self.scripts.iter().map(|text| ask(text)));

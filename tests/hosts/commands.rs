@@ -2,7 +2,13 @@
 
 use crate::lab::{Lab, eventually, with_each_shell};
 
-with_each_shell!(settings_and_guards, scripts_and_reactions, failures_and_retries, unruly_commands_do_no_harm);
+with_each_shell!(
+    templates_run_commands_as_states_do,
+    settings_and_guards,
+    scripts_and_reactions,
+    failures_and_retries,
+    unruly_commands_do_no_harm
+);
 
 fn settings_and_guards(lab: &Lab) {
     lab.converges(
@@ -23,6 +29,45 @@ rm /etc/motd: {cmd.run: [onlyif: test -e /etc/motd]}
     );
     assert_eq!(lab.sh("cat /tmp/one; ls /srv"), "daemon /tmp it's $(not) run 0077 fed");
     assert_eq!(lab.repairs("rm /tmp/one /tmp/two; touch /etc/motd").ids("changed").len(), 3);
+}
+
+fn templates_run_commands_as_states_do(lab: &Lab) {
+    lab.write(
+        "states/asks",
+        r#"{{ salt.cmd.shell('echo "$(id -un) $PWD $A $(cat)"; echo e >&2', runas='daemon', cwd='/tmp', env={'A': "it's"}, stdin='fed') }}
+{{ salt.cmd.run_stdout('echo $HOME "a  b"') }} {{ salt.cmd.retcode('sleep 9', timeout=1) > 0 }} {{ salt.cmd.shell('kill 0') }}
+{{ salt.cmd.which('test') }} {{ salt.cmd.has_exec('cd') }} {{ salt.user.info('daemon').uid }} {{ salt.user.info('-V') }}
+"#,
+    );
+    lab.converges("/srv/told: {file.managed: [source: 'salt://asks', template: jinja]}");
+    assert_eq!(lab.sh("cat /srv/told"), "daemon /tmp it's fed\ne\n$HOME a  b True \n/usr/bin/test False 1 {}");
+}
+
+#[test]
+fn a_templates_command_runs_in_the_login_shell() {
+    let lab = Lab::new(1);
+    lab.converges("/srv/told: {file.managed: [contents: '{{ salt.cmd.shell('echo {a,b}') }}']}");
+    assert_eq!(lab.sh("cat /srv/told"), "a b");
+}
+
+#[test]
+fn the_small_functions_give_their_results() {
+    let lab = Lab::new(1);
+    lab.states(
+        "
+/srv/conf: file.managed
+idle: test.nop
+note: {test.show_notification: [text: mind the gap]}
+reacts: {cmd.watch: [name: touch /srv/yes, watch: [/srv/conf]]}
+rests: {cmd.watch: [name: touch /srv/no, watch: [idle, note]]}
+fails: test.fail_with_changes
+unheard: {cmd.run: [name: touch /srv/no, onchanges: [fails]]}
+",
+    );
+    let ran = lab.as_foretold(1).says("mind the gap");
+    assert_eq!(ran.ids("changed"), ["/srv/conf", "reacts"]);
+    assert_eq!(ran.ids("failed"), ["fails"]);
+    assert_eq!(lab.sh("ls /srv"), "conf\nyes");
 }
 
 fn scripts_and_reactions(lab: &Lab) {

@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::data::grains;
+use crate::host::{Command, quote, quote_all};
 use crate::template::frame::Frame;
 use crate::template::python::{Args, Dict, List, Result, Value, fault, items_of, none, str_of, text_of};
 use crate::template::{HostAnswer, PythonRegex, RegexFlags};
@@ -33,7 +34,7 @@ pub const CALLS: &[(&str, Call)] = &[
     ("file.search", |frame, args| search(frame, args, "pattern")),
     ("file.contains_regex", |frame, args| search(frame, args, "regex")),
     ("service.available", |frame, args| holds(frame, "service.available", "systemctl cat -- {}", args, "name")),
-    ("service.enabled", |frame, args| holds(frame, "service.enabled", "systemctl is-enabled -- {}", args, "name")),
+    ("service.enabled", |frame, args| holds(frame, "service.enabled", IS_ENABLED, args, "name")),
     ("service.status", |frame, args| holds(frame, "service.status", "systemctl is-active -- {}", args, "name")),
     ("user.info", user_info),
     ("user.list_groups", |frame, args| List::from_items(groups_of(frame, args.bind(["name"])?[0].text()?)?)),
@@ -42,7 +43,7 @@ pub const CALLS: &[(&str, Call)] = &[
     }),
     ("user.list_users", |frame, args| {
         args.bind([])?;
-        let entries = stdout(&ask(frame, "user.list_users", "getent passwd 2>/dev/null || cat /etc/passwd", &[])?);
+        let entries = stdout(&ask(frame, "user.list_users", "k_accounts passwd", &[])?);
         let names: BTreeSet<_> = entries.lines().filter_map(|line| line.split(':').next()).collect();
         List::from_items(names)
     }),
@@ -61,21 +62,29 @@ pub const CALLS: &[(&str, Call)] = &[
     ("test.provider", provider),
 ];
 
-/// Runs `script` with each `{}` replaced by one of `words`, quoted.
-fn ask(frame: &Frame, call: &str, script: &str, words: &[&str]) -> Result<HostAnswer> {
+/// Of an alias, `is-enabled` says only that it is one.
+const IS_ENABLED: &str =
+    r#"name={}; unit=$(systemctl show -p Id -- "$name") || unit=$name; systemctl is-enabled -- "${unit#Id=}""#;
+
+fn run(frame: &Frame, call: &str, script: &str) -> Result<HostAnswer> {
     let Some(host) = frame.renderer.host() else {
         frame.renderer.note_unknown(call, &frame.file);
         return Ok(HostAnswer { status: 1, ..HostAnswer::default() });
     };
-    let mut words = words.iter();
-    let pieces = script
-        .split("{}")
-        .map(|piece| Ok(piece.to_owned() + &words.next().map_or(Ok(String::new()), |word| quote(word))?));
-    host.run(&pieces.collect::<Result<String>>()?).map_err(fault)
+    if script.contains('\0') {
+        return Err(fault("a shell command cannot hold a NUL byte"));
+    }
+    host.run(script).map_err(fault)
 }
 
-fn quote(word: &str) -> Result<String> {
-    shlex::try_quote(word).map(String::from).map_err(|_| fault("a shell command cannot hold a NUL byte"))
+/// Runs `script` with each `{}` replaced by one of `words`, quoted.
+fn ask(frame: &Frame, call: &str, script: &str, words: &[&str]) -> Result<HostAnswer> {
+    let words = words.iter().map(quote).chain(std::iter::repeat(String::new()));
+    run(frame, call, &script.split("{}").zip(words).map(|(piece, word)| piece.to_owned() + &word).collect::<String>())
+}
+
+fn grain(frame: &Frame, name: &str) -> String {
+    Dict::of(grains(frame)).and_then(|grains| grains.field(name)).unwrap_or_default().to_string()
 }
 
 fn trimmed(bytes: &[u8]) -> String {
@@ -104,38 +113,37 @@ fn command(frame: &Frame, call: &str, mut args: Args, is_shell: bool) -> Result<
         _ if use_shell.flag(is_shell)? => Vec::new(),
         line => shlex::split(text_of(line)?).ok_or_else(|| fault("the command has an open quote"))?,
     };
-    let line = if words.is_empty() {
-        line.text()?.to_owned()
-    } else {
-        shlex::try_join(words.iter().map(String::as_str)).map_err(|error| fault(error.to_string()))?
-    };
-
-    // The command and its environment may hold secrets, so they reach the shell on a descriptor, not as an argument.
-    let mut body = format!("cd {} || exit; export LC_ALL=C\n", folder.optional_text()?.map_or(Ok("~".into()), quote)?);
+    let mut env = Vec::new();
     for (name, value) in environment.given()?.map(Dict::expect).transpose()?.map(Dict::pairs).unwrap_or_default() {
-        body += &format!("export {}\n", quote(&format!("{}={}", str_of(&name)?, str_of(&value)?))?);
+        let name = str_of(&name)?.into_owned();
+        if !Command::is_variable_name(&name) {
+            return Err(fault(format!("`env` holds `{name}`, which is no variable name")));
+        }
+        env.push((name, str_of(&value)?.into_owned()));
     }
-    body += &format!(
-        "printf %s {} | eval {}{}\n",
-        quote(input.text_or("")?)?,
-        quote(&line)?,
-        if is_shell { " 2>&1" } else { "" }
-    );
-    let limit = timeout.optional_int()?.map_or(String::new(), |seconds| format!("timeout {seconds} "));
-    let shell = shell.text_or("/bin/sh")?;
-    match user.optional_text()? {
-        Some(user) => ask(frame, call, &format!("printf %s {{}} | {limit}su -s {{}} -- {{}}"), &[&body, shell, user]),
-        None => ask(frame, call, &format!("printf %s {{}} | {limit}{{}}"), &[&body, shell]),
-    }
+    let login_shell = Some(grain(frame, "shell")).filter(|shell| Command::is_posix_shell(shell));
+    let command = Command {
+        text: if words.is_empty() { line.text()?.to_owned() } else { quote_all(&words) },
+        shell: shell.optional_text()?.map(str::to_owned).or(login_shell),
+        user: user.optional_text()?.map(str::to_owned),
+        cwd: folder.optional_text()?.map(str::to_owned),
+        stdin: input.optional_text()?.map(Vec::from),
+        timeout: timeout.optional_int()?.and_then(|seconds| seconds.try_into().ok()).filter(|seconds| *seconds > 0),
+        env,
+        ..Command::default()
+    };
+    run(frame, call, &format!("{}{}", if is_shell { "exec 2>&1\n" } else { "" }, command.script()))
 }
 
 fn which(frame: &Frame, args: Args) -> Result<Option<String>> {
-    let answer = ask(
-        frame,
-        "cmd.which",
-        "PATH=$PATH:/sbin:/usr/sbin:/usr/local/sbin command -v -- {}",
-        &[args.bind(["cmd"])?[0].text()?],
-    )?;
+    // `command -v` would give a builtin's bare name.
+    const SEARCH: &str = r#"name={} IFS=:
+for folder in $PATH; do
+    case $name in */*) path=$name ;; *) path=$folder/$name ;; esac
+    if [ -f "$path" ] && [ -x "$path" ]; then printf %s "$path"; exit; fi
+done
+exit 1"#;
+    let answer = ask(frame, "cmd.which", SEARCH, &[args.bind(["cmd"])?[0].text()?])?;
     Ok((answer.status == 0).then(|| stdout(&answer)))
 }
 
@@ -159,7 +167,7 @@ fn search(frame: &Frame, args: Args, parameter: &'static str) -> Result<Value> {
 fn entry(frame: &Frame, call: &str, database: &str, args: Args) -> Result<Vec<String>> {
     let [name] = args.bind(["name"])?;
     let name = str_of(name.value()?)?;
-    let answer = ask(frame, call, "getent -- {} {} 2>/dev/null || cat /etc/{}", &[database, &name, database])?;
+    let answer = ask(frame, call, "k_accounts {} {}", &[database, &name])?;
     let found = stdout(&answer)
         .lines()
         .map(|line| line.split(':').map(str::to_owned).collect::<Vec<_>>())
@@ -253,7 +261,7 @@ fn resolve(frame: &Frame, args: Args, call: &str, is_wanted: fn(&IpAddr) -> bool
             "dig +short @{} -q {} -t {}",
             &[server, name.text()?, call.rsplit('.').next().unwrap_or("A")],
         )?,
-        None => ask(frame, call, "getent -- ahosts {}", &[name.text()?])?,
+        None => ask(frame, call, "POSIXLY_CORRECT=1 getent ahosts {}", &[name.text()?])?,
     };
     let text = stdout(&answer);
     let addresses = text.lines().filter_map(|line| line.split_whitespace().next()?.parse().ok()).filter(is_wanted);
@@ -261,9 +269,8 @@ fn resolve(frame: &Frame, args: Args, call: &str, is_wanted: fn(&IpAddr) -> bool
 }
 
 fn provider(frame: &Frame, args: Args) -> Result<Value> {
-    let grain = |name| Dict::of(grains(frame)).and_then(|grains| grains.field(name)).unwrap_or_default().to_string();
-    Ok(Value::from(match (args.bind(["module"])?[0].text()?, grain("os_family").as_str()) {
-        ("service", _) if grain("init") == "systemd" => "systemd",
+    Ok(Value::from(match (args.bind(["module"])?[0].text()?, grain(frame, "os_family").as_str()) {
+        ("service", _) if grain(frame, "init") == "systemd" => "systemd",
         ("service", _) => "service",
         ("pkg", "Debian") => "aptpkg",
         ("pkg", "RedHat") => "yumpkg",
