@@ -74,3 +74,62 @@ fn a_host_without_systemd_is_refused_before_any_change() {
     lab.apply(&[]).exits(1).says("states/main.sls:2").says("does not run systemd");
     assert_eq!(lab.sh("ls /srv"), "");
 }
+
+#[test]
+fn links_count_as_they_are_on_disk() {
+    let lab = Lab::with_systemd(1);
+    lab.converges(&format!("{UNIT}app: {{service.running: [enable: true]}}"));
+    lab.repairs("rm /etc/systemd/system/multi-user.target.wants/app.service");
+    assert_eq!(lab.sh(STATUS), "active\nenabled");
+
+    lab.sh("ln -s cron.service /lib/systemd/system/jobs.service; systemctl daemon-reload");
+    lab.converges("jobs: service.disabled\n/srv/on: {file.managed: [contents: '{{ salt.service.enabled('cron') }}', replace: false]}");
+    lab.converges("/srv/off: {file.managed: [contents: '{{ salt.service.enabled('jobs') }}']}");
+    assert_eq!(lab.sh("cat /srv/on /srv/off"), "True\nFalse");
+}
+
+#[test]
+fn each_kind_of_mask_is_told_apart() {
+    let lab = Lab::with_systemd(1);
+    let masks = "find /etc/systemd/system /run/systemd/system -name cron.service -lname /dev/null";
+    lab.converges("cron: {service.masked: [runtime: true]}");
+    lab.converges("cron: service.masked");
+    assert_eq!(lab.sh(masks), "/etc/systemd/system/cron.service\n/run/systemd/system/cron.service");
+    lab.states("cron: {service.running: [unmask: true]}");
+    lab.as_foretold(1).says("unmask_runtime: True");
+    lab.converges("cron: {service.running: [unmask: true, unmask_runtime: true]}");
+    assert_eq!(lab.sh(masks), "");
+
+    // Debian masks this one in /lib, where `systemctl unmask` succeeds and does nothing.
+    lab.states("hwclock: service.unmasked");
+    assert_eq!(lab.apply(&[]).exits(0).ids("unchanged"), ["hwclock"]);
+    lab.states("hwclock: {service.enabled: [unmask: true]}");
+    lab.as_foretold(1).says("masked by its package");
+}
+
+#[test]
+fn a_template_is_masked_and_its_instances_run() {
+    let lab = Lab::with_systemd(1);
+    lab.converges(&format!("{}app@a: {{service.running: [enable: true]}}", UNIT.replace("app.", "app@.")));
+    lab.converges("serial-getty@: service.masked");
+    lab.states("app@: service.running");
+    lab.apply(&[]).exits(1).says("needs an instance");
+}
+
+#[test]
+fn a_service_that_is_still_starting_is_restarted_for_a_change() {
+    let lab = Lab::with_systemd(1);
+    let slow = |contents| {
+        watching(contents, "").replace(
+            ">>/srv/log'\n        ExecStart",
+            ">>/srv/log; [ $$(cat /srv/conf) = b ] || sleep $$(cat /srv/delay)'\n        ExecStart",
+        )
+    };
+    lab.sh("echo 0 >/srv/delay");
+    lab.converges(&slow("a"));
+    lab.sh(
+        "echo 60 >/srv/delay; systemctl restart --no-block app; until [ $(wc -l </srv/log) = 2 ]; do sleep 0.1; done",
+    );
+    lab.converges(&slow("b"));
+    assert_eq!(lab.sh("cat /srv/log"), "start a\nstart a\nstart b");
+}

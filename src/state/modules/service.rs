@@ -16,6 +16,7 @@ const UNMASK: &[Parameter] = &[
     ("unmask", "Whether to unmask it if it is masked."),
     ("unmask_runtime", "Whether to undo a mask that lasts until the next boot."),
 ];
+const RUNTIME: &[Parameter] = &[("runtime", "Whether this is about the mask that lasts until the next boot.")];
 const WATCH: &[Parameter] = &[
     ("reload", "Whether to answer a watched change with a reload instead of a restart."),
     ("force", "With `reload`, whether to restart a service that cannot reload."),
@@ -37,8 +38,8 @@ pub const FUNCTIONS: &[Function] = &[
         .reacts(),
     Function::new("service.enabled", "A service starts at boot.", |args| read(args, None, Some(true))).takes(&[UNMASK]).lenient(),
     Function::new("service.disabled", "A service does not start at boot.", |args| read(args, None, Some(false))).lenient(),
-    Function::new("service.masked", "A service cannot be started.", |args| read_masking(args, true)).lacks("runtime"),
-    Function::new("service.unmasked", "A service is not masked.", |args| read_masking(args, false)).lacks("runtime"),
+    Function::new("service.masked", "A service cannot be started.", |args| read_masking(args, true)).takes(&[RUNTIME]),
+    Function::new("service.unmasked", "A service's mask is taken off.", |args| read_masking(args, false)).takes(&[RUNTIME]),
 ];
 
 const UNIT_FOLDERS: [&str; 4] =
@@ -46,26 +47,46 @@ const UNIT_FOLDERS: [&str; 4] =
 const UNIT_TYPES: [&str; 10] =
     ["service", "socket", "timer", "path", "mount", "automount", "swap", "target", "slice", "device"];
 
+/// One of the two places where an administrator can mask a unit.
+#[derive(Clone, Copy, PartialEq)]
+struct Mask {
+    folder: &'static str,
+    /// What selects it for `systemctl`.
+    option: &'static str,
+    /// The argument that lets a service be freed of it.
+    permit: &'static str,
+}
+
+const MASKS: [Mask; 2] = [
+    Mask { folder: UNIT_FOLDERS[0], option: "", permit: "unmask" },
+    Mask { folder: UNIT_FOLDERS[1], option: " --runtime", permit: "unmask_runtime" },
+];
+
 struct Service {
     name: String,
     /// With its type, such as `.service`.
     unit: String,
     running: Option<bool>,
     enabled: Option<bool>,
-    masked: Option<bool>,
+    masked: Option<(Mask, bool)>,
     /// The verb that answers a watched change.
     reaction: &'static str,
-    unmask: Option<&'static str>,
+    may_unmask: Vec<Mask>,
     delay: Option<f64>,
     blocks: bool,
 }
 
 fn read(args: &Args, running: Option<bool>, enabled: Option<bool>) -> Parsed {
-    Ok(Box::new(Service { running, enabled, ..service(args)? }))
+    let service = service(args)?;
+    if running.is_some() && service.is_template() {
+        return Err(args.wrong("name", "is a template, and needs an instance after its `@`"));
+    }
+    Ok(Box::new(Service { running, enabled, ..service }))
 }
 
 fn read_masking(args: &Args, masked: bool) -> Parsed {
-    Ok(Box::new(Service { masked: Some(masked), ..service(args)? }))
+    let mask = MASKS[usize::from(args.flag("runtime", false)?)];
+    Ok(Box::new(Service { masked: Some((mask, masked)), ..service(args)? }))
 }
 
 fn service(args: &Args) -> Result<Service, Problem> {
@@ -79,6 +100,10 @@ fn service(args: &Args) -> Result<Service, Problem> {
         (true, false) => "reload",
         (false, _) => "restart",
     };
+    let mut may_unmask = Vec::new();
+    for mask in MASKS {
+        may_unmask.extend(args.flag(mask.permit, false)?.then_some(mask));
+    }
     Ok(Service {
         unit: if has_type { name.clone() } else { format!("{name}.service") },
         name,
@@ -86,10 +111,7 @@ fn service(args: &Args) -> Result<Service, Problem> {
         enabled: None,
         masked: None,
         reaction,
-        unmask: args
-            .flag("unmask", false)?
-            .then_some("unmask")
-            .or(args.flag("unmask_runtime", false)?.then_some("unmask --runtime")),
+        may_unmask,
         delay: args.number::<f64>("init_delay")?.filter(|seconds| *seconds > 0.0),
         blocks: !args.flag("no_block", false)?,
     })
@@ -105,16 +127,31 @@ impl Unit {
             .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
             .is_some_and(|value| values.contains(&value))
     }
+
+    fn has(&self, mask: Mask) -> bool {
+        self.is(mask.folder, &["masked"])
+    }
 }
 
 impl Service {
+    fn is_template(&self) -> bool {
+        self.unit.rsplit_once('.').is_some_and(|(stem, _)| stem.ends_with('@'))
+    }
+
     fn look(&self, plan: &mut Plan) -> Planned<Unit> {
-        let word = quote(&self.unit);
-        // Only `is-enabled` knows about a service that comes from an init script.
+        // `show` refuses a template.
+        let show =
+            if self.is_template() { ":" } else { "systemctl show -p Id,LoadState,ActiveState,NeedDaemonReload --" };
+        // Its own UnitFileState misses init scripts, and links that have changed since the last reload.
         let script = format!(
-            "unit=$(systemctl show -p LoadState,ActiveState,UnitFileState,NeedDaemonReload -- {word}) || exit\n\
-             case $unit in *State=generated*) echo \"UnitFileState=$(systemctl is-enabled -- {word})\" ;; esac\n\
-             echo \"$unit\""
+            r#"name={}; unit=$({show} "$name") || exit
+            printf '%s\n' "$unit"; id=$name
+            for line in $unit; do case $line in Id=*) id=${{line#Id=}} ;; esac; done
+            echo "UnitFileState=$(systemctl is-enabled -- "$id")"
+            for folder in {} {}; do [ ! -e "$folder/$name" ] || [ -s "$folder/$name" ] || echo "$folder=masked"; done"#,
+            quote(&self.unit),
+            MASKS[0].folder,
+            MASKS[1].folder
         );
         let answer = plan.probe(&script)?;
         if !answer.succeeded() {
@@ -160,6 +197,23 @@ impl Service {
             ),
         );
     }
+
+    fn set_mask(&self, plan: &mut Plan, Mask { folder, option, .. }: Mask, masked: bool) {
+        let (verb, state) = if masked { ("mask", "masked") } else { ("unmask", "disabled") };
+        self.systemctl(plan, &format!("{verb}{option}"), false, &format!("{folder}={state}\nUnitFileState={state}"));
+    }
+
+    /// Takes off the masks that keep the service from being started or enabled.
+    fn free(&self, plan: &mut Plan, unit: &Unit) -> Planned {
+        let masks: Vec<_> = MASKS.into_iter().filter(|mask| unit.has(*mask)).collect();
+        if let Some(mask) = masks.iter().find(|mask| !self.may_unmask.contains(mask)) {
+            return fail(format!("{} is masked; `{}: True` would undo that", self.name, mask.permit));
+        } else if masks.is_empty() && unit.is("UnitFileState", &["masked", "masked-runtime"]) {
+            return fail(format!("{} is masked by its package, or under another name", self.name));
+        }
+        masks.into_iter().for_each(|mask| self.set_mask(plan, mask, false));
+        Ok(())
+    }
 }
 
 impl State for Service {
@@ -169,10 +223,8 @@ impl State for Service {
 
     fn plan(&self, plan: &mut Plan) -> Planned {
         let unit = self.look(plan)?;
-        match (self.masked, unit.is("LoadState", &["masked"])) {
-            (Some(true), false) => self.systemctl(plan, "mask", false, "LoadState=masked\nUnitFileState=masked"),
-            (Some(false), true) => self.systemctl(plan, "unmask", false, ""),
-            _ => {}
+        if let Some((mask, masked)) = self.masked.filter(|(mask, masked)| unit.has(*mask) != *masked) {
+            self.set_mask(plan, mask, masked);
         }
         let is_wanted = self.running == Some(true) || self.enabled == Some(true);
         let is_unknown = unit.is("LoadState", &["not-found"]);
@@ -186,15 +238,19 @@ impl State for Service {
                 return fail(format!("there is no service {}", self.name));
             }
         }
-        if is_wanted && unit.is("LoadState", &["masked"]) {
-            let Some(unmask) = self.unmask else {
-                return fail(format!("{} is masked; `unmask: True` would undo that", self.name));
-            };
-            self.systemctl(plan, unmask, false, "");
+        if is_wanted {
+            self.free(plan, &unit)?;
         }
         // systemd does not notice a new drop-in folder, so a watched change always reloads it.
-        let is_stale = is_unknown || unit.is("NeedDaemonReload", &["yes"]) || plan.triggered();
-        match (self.running, unit.is("ActiveState", &["active", "reloading"])) {
+        let is_stale = is_unknown
+            || unit.is("LoadState", &["masked"])
+            || unit.is("NeedDaemonReload", &["yes"])
+            || plan.triggered();
+        match (self.running, unit.is("ActiveState", &["active", "reloading", "refreshing"])) {
+            // It has read its configuration already, and `start` would only wait for it.
+            (Some(true), false) if plan.triggered() && unit.is("ActiveState", &["activating"]) => {
+                self.systemctl(plan, "restart", true, "ActiveState=active")
+            }
             (Some(true), false) => self.systemctl(plan, "start", is_stale, "ActiveState=active"),
             (Some(true), true) if plan.triggered() => self.systemctl(plan, self.reaction, true, "ActiveState=active"),
             (Some(false), _) if !unit.is("ActiveState", &["inactive", "failed"]) => {
