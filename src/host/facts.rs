@@ -133,14 +133,7 @@ fn system(report: &Report) -> Value {
     let major = version.split('.').next().unwrap_or_default();
     let codename = release("VERSION_CODENAME").filter(|name| !name.is_empty()).or(release("PRETTY_NAME"));
     let machine = report.first("machine");
-    let architecture = match (family, machine) {
-        ("Debian", "x86_64") => "amd64",
-        ("Debian", "aarch64") => "arm64",
-        ("Debian", "armv7l") => "armhf",
-        ("Debian", "i686") => "i386",
-        ("Debian", "ppc64le") => "ppc64el",
-        _ => machine,
-    };
+    let architecture = Some(report.first("dpkg")).filter(|name| family == "Debian" && !name.is_empty());
     let systemd = report.0.get("systemd").map(|libraries| {
         let mut versions = libraries.iter().filter_map(|path| path.split("shared-").nth(1)?.split(['.', '-']).next());
         record! { "version" => versions.find(|version| *version != "*").unwrap_or_default(), "features" => "" }
@@ -160,7 +153,7 @@ fn system(report: &Report) -> Value {
             (_, "Debian") => format!("{os}-{major}"),
             _ => format!("{full_name}-{major}"),
         },
-        "osarch" => architecture,
+        "osarch" => architecture.unwrap_or(machine),
         "cpuarch" => machine,
         "lsb_distrib_id" => full_name,
         "lsb_distrib_codename" => codename,

@@ -8,6 +8,9 @@ grep -sH -m 4 -E '^(model name|flags|Features)' /proc/cpuinfo
 printf 'home:%s\nshell:%s\npath:%s\nuser:%s\ncwd:%s\n' "$HOME" "$SHELL" "$PATH" "${USER:-$LOGNAME}" "$PWD"
 printf machine:
 uname -m
+# The packages need not be of the kernel's architecture.
+printf dpkg:
+dpkg --print-architecture 2>/dev/null || echo
 for tool in apt-get dnf yum apk useradd; do
     ! command -v $tool >/dev/null || echo "tool:$tool"
 done

@@ -16,9 +16,11 @@ pub enum Manager {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Package {
-    /// Empty if only its configuration is left.
+    /// Empty if only its configuration is left, or if it is unfinished.
     pub version: String,
     pub held: bool,
+    /// Half installed, so that it needs installing, or removing, again.
+    pub unfinished: bool,
 }
 
 /// By name. A package of another architecture is under `name:arch`.
@@ -29,7 +31,8 @@ pub type Packages = BTreeMap<String, Package>;
 pub struct Options {
     pub repository: Option<String>,
     pub unverified: bool,
-    pub no_recommends: bool,
+    /// By default the host's own setting holds.
+    pub recommends: Option<bool>,
     pub only_upgrade: bool,
     pub override_holds: bool,
 }
@@ -37,7 +40,19 @@ pub struct Options {
 const APT: &str = "DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none APT_LISTBUGS_FRONTEND=none UCF_FORCE_CONFFOLD=1 \
     apt-get -q -y -o DPkg::Lock::Timeout=300 -o DPkg::Options::=--force-confold -o DPkg::Options::=--force-confdef";
 /// Without these settings, even a simulation writes apt's caches and logs.
-const APT_SIMULATION: &str = "apt-get -s -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dir::Log::Planner=";
+const NO_CACHES: &str = "-o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o Dir::Log::Planner=";
+
+/// Runs `command` again, for as long as apt-get itself waits, while another process has a lock that it needs.
+fn patiently(command: &str) -> String {
+    format!(
+        r#"tries=300
+        until said=$({command} 2>&1); do
+            case $said in *'Could not get lock'* | *'locked by another'*) tries=$((tries - 1)) ;; *) tries=0 ;; esac
+            [ $tries -gt 0 ] || {{ printf %s "$said"; exit 100; }}
+            sleep 1
+        done"#
+    )
+}
 
 impl Manager {
     pub fn of(login: &Login) -> Result<Self, &'static str> {
@@ -64,24 +79,23 @@ impl Manager {
             if self == Self::Apk { listing.replace("\nV:", " ").replace("P:", "") } else { listing.to_owned() };
         let mut packages = Packages::new();
         for words in listing.lines().map(|line| line.split(' ').collect::<Vec<_>>()) {
-            let (name, version, held) = match words[..] {
+            let (name, package) = match words[..] {
                 [name, version, architecture, want, _, state] if state != "not-installed" => {
-                    let name = if [native, "all"].contains(&architecture) {
-                        name.to_owned()
-                    } else {
-                        format!("{name}:{architecture}")
+                    let is_native = [native, "all"].contains(&architecture);
+                    let works = state == "installed" || state.starts_with("triggers");
+                    let package = Package {
+                        version: if works { version } else { "" }.to_owned(),
+                        held: want == "hold",
+                        unfinished: !works && state != "config-files",
                     };
-                    // A package that is half installed needs installing, or removing, again.
-                    (
-                        name,
-                        if state == "installed" || state.starts_with("triggers") { version } else { "" },
-                        want == "hold",
-                    )
+                    (if is_native { name.to_owned() } else { format!("{name}:{architecture}") }, package)
                 }
-                [name, version] | [name, version, _] => (name.to_owned(), version, false),
+                [name, version] | [name, version, _] => {
+                    (name.to_owned(), Package { version: version.to_owned(), ..Package::default() })
+                }
                 _ => continue,
             };
-            packages.insert(name, Package { version: version.to_owned(), held });
+            packages.insert(name, package);
         }
         packages
     }
@@ -90,9 +104,11 @@ impl Manager {
     /// repositories or the lists are younger than `valid_seconds`.
     pub fn refresh(self, valid_seconds: Option<u64>) -> String {
         let (sources, lists, update) = match self {
-            Self::Apt => {
-                ("/etc/apt/sources.list /etc/apt/sources.list.d/*", "/var/lib/apt/lists", format!("{APT} update"))
-            }
+            Self::Apt => (
+                "/etc/apt/sources.list /etc/apt/sources.list.d/*",
+                "/var/lib/apt/lists",
+                patiently(&format!("{APT} update")),
+            ),
             Self::Dnf(program) => {
                 ("/etc/yum.repos.d/*", "/var/cache/dnf", format!("{program} -q -y clean expire-cache"))
             }
@@ -119,29 +135,52 @@ impl Manager {
         })
     }
 
-    fn apt_install(requests: &[String], options: &Options) -> String {
+    /// A script that lists the versions on offer for [`Self::parse_versions`], where the manager cannot choose among them.
+    pub fn list_versions(self, name: &str, options: &Options) -> Option<String> {
+        (self == Self::Apt)
+            .then(|| format!("exec apt-cache {NO_CACHES} {} policy -- {}", Self::apt_choice(options), quote(name)))
+    }
+
+    /// The versions that may be installed: the one that apt prefers, and then all from the newest down.
+    pub fn parse_versions(policy: &str) -> impl Iterator<Item = &str> {
+        policy.lines().filter_map(|line| {
+            match line.trim_start_matches(" ***").split_whitespace().collect::<Vec<_>>()[..] {
+                ["Candidate:", version] if version != "(none)" => Some(version),
+                [version, priority, ..] if priority.parse::<u32>().is_ok() && !version.ends_with(':') => Some(version),
+                _ => None,
+            }
+        })
+    }
+
+    /// What decides the package and the version that a name stands for.
+    fn apt_choice(options: &Options) -> String {
+        let release = options.repository.as_ref().map(|release| format!(" -t {}", quote(release)));
+        format!("-o APT::Cmd::Pattern-Only=true{}", release.unwrap_or_default())
+    }
+
+    fn apt_install(options: &Options) -> String {
         let flags = [
             (options.unverified, " --allow-unauthenticated"),
-            (options.no_recommends, " --no-install-recommends"),
+            (options.recommends == Some(true), " --install-recommends"),
+            (options.recommends == Some(false), " --no-install-recommends"),
             (options.only_upgrade, " --only-upgrade"),
             (options.override_holds, " --allow-change-held-packages"),
         ];
-        let mut words = String::from("install -o APT::Cmd::Pattern-Only=true --allow-downgrades");
+        let mut words = format!("install {} --allow-downgrades", Self::apt_choice(options));
         words.extend(flags.into_iter().filter_map(|(wanted, flag)| wanted.then_some(flag)));
-        words.extend(options.repository.as_ref().map(|release| format!(" -t {}", quote(release))));
-        format!("{words} -- {}", quote_all(requests))
+        words + " --"
     }
 
     /// Installs packages, or upgrades those that are there.
     pub fn install(self, requests: &[String], options: &Options) -> String {
         let (names, repository) = (quote_all(requests), options.repository.as_ref().map(quote));
         capture(&match self {
-            Self::Apt => format!("{APT} {}", Self::apt_install(requests, options)),
+            Self::Apt => format!("{APT} {} {names}", Self::apt_install(options)),
             Self::Dnf(program) => {
                 let mut words = format!("{program} -y");
                 words.extend(repository.map(|repository| format!(" --disablerepo='*' --enablerepo={repository}")));
                 words.extend(options.unverified.then_some(" --nogpgcheck"));
-                words.extend(options.no_recommends.then_some(" --setopt=install_weak_deps=False"));
+                words.extend(options.recommends.map(|wanted| format!(" --setopt=install_weak_deps={wanted}")));
                 words.extend((program == "dnf").then_some(" --best"));
                 let verb = if options.only_upgrade { "upgrade" } else { "install" };
                 // dnf 5 refuses `--`, and no name starts with a dash.
@@ -156,16 +195,32 @@ impl Manager {
         })
     }
 
-    /// Installs the package file at `$k_tmp`.
-    pub fn install_file(self) -> String {
+    /// Installs the package file at `$k_tmp`, which must be that of `name`, or no run would find it installed.
+    pub fn install_file(self, name: &str, options: &Options) -> String {
         let (ending, command) = match self {
-            Self::Apt => ("deb", "DEBIAN_FRONTEND=noninteractive dpkg --force-confold --force-confdef -i".to_owned()),
+            // dpkg alone would leave a package with missing dependencies unpacked, after which apt refuses all work.
+            Self::Apt => ("deb", format!("{APT} {}", Self::apt_install(options))),
             Self::Dnf(program) => ("rpm", format!("{program} -y install")),
             Self::Apk => ("apk", "apk add --allow-untrusted".to_owned()),
         };
         // Only its ending tells a file from a package's name.
         let rename = format!("mv -- \"$k_tmp\" \"$k_tmp.{ending}\" && k_tmp=$k_tmp.{ending}");
-        format!("{rename} && {}", capture(&format!("{command} \"$k_tmp\"")))
+        let own_name = match self {
+            Self::Apt => Some("dpkg-deb -f \"$k_tmp\" Package"),
+            Self::Dnf(_) => Some("rpm -qp --qf '%{NAME}' \"$k_tmp\""),
+            Self::Apk => None,
+        };
+        let check = own_name.map(|query| {
+            let name = quote(name);
+            format!(r#"own=$({query}) && case {name} in "$own" | "$own"[:.]*) ;; *) ! echo "the file holds $own" ;; esac && "#)
+        });
+        format!("{rename} && {}", capture(&format!("{}{command} \"$k_tmp\"", check.unwrap_or_default())))
+    }
+
+    /// Only apt has holds.
+    pub fn hold(names: &[&str], hold: bool) -> String {
+        let command = format!("apt-mark {} -- {}", if hold { "hold" } else { "unhold" }, quote_all(names));
+        capture(&patiently(&command))
     }
 
     pub fn remove(self, names: &[String], purge: bool) -> String {
@@ -180,11 +235,12 @@ impl Manager {
     /// Scripts that change nothing and print what [`Self::install`] or [`Self::remove`] would do,
     /// where the manager can tell.
     pub fn simulate_install(self, requests: &[String], options: &Options) -> Option<String> {
-        (self == Self::Apt).then(|| format!("exec {APT_SIMULATION} {}", Self::apt_install(requests, options)))
+        (self == Self::Apt)
+            .then(|| format!("exec apt-get -s {NO_CACHES} {} {}", Self::apt_install(options), quote_all(requests)))
     }
 
     pub fn simulate_removal(self, names: &[String]) -> Option<String> {
-        (self == Self::Apt).then(|| format!("exec {APT_SIMULATION} remove -- {}", quote_all(names)))
+        (self == Self::Apt).then(|| format!("exec apt-get -s {NO_CACHES} remove -- {}", quote_all(names)))
     }
 
     /// The packages that a simulation touches, each with its new version, which is empty if it goes.

@@ -1,18 +1,17 @@
 //! Packages.
 
 mod manager;
-
-use std::cmp::Ordering;
+mod wanted;
 
 pub use self::manager::Manager;
 use self::manager::{Options, Package, Packages};
+use self::wanted::{Wanted, wanted};
 use super::file::content::Content;
 use crate::host::facts::Login;
-use crate::host::{HostError, Shell, capture, quote_all};
+use crate::host::{HostError, Output, Shell};
 use crate::problem::Problem;
 use crate::state::plan::{Effect, Plan, Planned, Talked, fail};
 use crate::state::{Args, Function, Parameter, Parsed, State};
-use crate::template::{version_cmp, wildcard_match};
 use crate::value::Value;
 
 const NAMES: &[Parameter] = &[
@@ -29,15 +28,15 @@ const INSTALLING: &[Parameter] = &[
     ("cache_valid_time", "Seconds for which the lists count as fresh."),
     ("fromrepo", "The release or repository to install from."),
     ("skip_verify", "Whether to accept unsigned packages."),
-    ("install_recommends", "Whether to install recommended packages (true)."),
+    ("install_recommends", "Whether to install recommended packages; by default as the host is set up."),
     ("only_upgrade", "Whether to leave out packages that are not installed."),
     ("hold", "Whether the packages are held at their version (apt)."),
-    ("update_holds", "Whether held packages may change."),
+    ("update_holds", "Whether held packages may change. They stay held."),
     ("force_yes", "Like `update_holds`."),
     ("allow_updates", "Whether a version newer than `version` will do."),
     ("skip_suggestions", "Accepted; nothing is suggested."),
 ];
-const LACKS: &str = "pkg_verify reinstall resolve_capabilities enablerepo disablerepo disableexcludes setopt downloadonly force_conf_new debconf";
+const LACKS: &str = "pkg_verify reinstall resolve_capabilities enablerepo disablerepo disableexcludes setopt downloadonly force_conf_new debconf repo env";
 
 pub const FUNCTIONS: &[Function] = &[
     Function::new("pkg.installed", "Packages are installed, by apt, dnf or apk.", |args| read_install(args, false))
@@ -60,72 +59,8 @@ pub const FUNCTIONS: &[Function] = &[
     .lenient(),
 ];
 
-#[derive(Clone)]
-struct Wanted {
-    name: String,
-    version: Option<String>,
-}
-
-fn wanted(args: &Args) -> Result<Vec<Wanted>, Problem> {
-    let one = |key, name: String, version: Option<&Value>| {
-        let version =
-            version.filter(|version| !version.is_null()).map(|version| args.scalar("version", version)).transpose()?;
-        // To apt, a final dash means removal. It is what an empty variable leaves of `name-{{ x }}`.
-        if name.ends_with('-') || version.as_ref().is_some_and(|version| version.ends_with('-')) {
-            return Err(args.wrong(key, &format!("names `{name}`, whose name or version ends in a dash")));
-        }
-        Ok(Wanted { name: args.word(key, name)?, version: version.filter(|version| !version.is_empty()) })
-    };
-    match args.value("pkgs") {
-        None if args.value("sources").is_some() => Ok(Vec::new()),
-        None => Ok(vec![one("name", args.name(), args.value("version"))?]),
-        Some(list) => (list.one_or_many().iter())
-            .flat_map(|entry| match entry.as_map() {
-                Some(map) => {
-                    map.iter().map(|(name, version)| one("pkgs", name.as_str().to_owned(), Some(version))).collect()
-                }
-                None => vec![args.scalar("pkgs", entry).and_then(|name| one("pkgs", name, None))],
-            })
-            .collect(),
-    }
-}
-
-impl Wanted {
-    fn is_latest(&self) -> bool {
-        self.version.as_deref() == Some("latest")
-    }
-
-    /// The version to ask the package manager for.
-    fn exact_version(&self) -> Option<&str> {
-        self.version
-            .as_deref()
-            .filter(|version| !self.is_latest() && !version.starts_with(['<', '>', '!']))
-            .map(|version| version.trim_start_matches('='))
-    }
-
-    fn accepts(&self, installed: &str, or_newer: bool) -> bool {
-        let Some(wanted) = self.version.as_deref().filter(|_| !self.is_latest()) else { return !installed.is_empty() };
-        !installed.is_empty()
-            && wanted.split(',').map(str::trim).all(|condition| {
-                let version = condition.trim_start_matches(['<', '>', '=', '!', ' ']);
-                let installed = if version.contains(':') {
-                    installed
-                } else {
-                    installed.split_once(':').map_or(installed, |(_, rest)| rest)
-                };
-                let is_match = wildcard_match(version, installed);
-                let order = if is_match { Ordering::Equal } else { version_cmp(installed, version) };
-                match condition[..condition.len() - version.len()].trim() {
-                    "<" => order.is_lt(),
-                    "<=" => order.is_le(),
-                    ">" => order.is_gt(),
-                    ">=" => order.is_ge(),
-                    "!=" => order.is_ne(),
-                    _ => order.is_eq() || (or_newer && order.is_gt()),
-                }
-            })
-    }
-}
+/// Inside is how a step ended, and outside whether the host is still there.
+type Attempt = Result<Result<(), String>, HostError>;
 
 /// A host's package manager and architecture.
 #[derive(Clone)]
@@ -184,22 +119,19 @@ impl System {
         Ok(Some(touched))
     }
 
-    /// Runs the scripts, and reports how the installed packages changed.
+    /// Runs `act`, and reports how the installed packages changed.
     fn change(
         &self,
         shell: &mut Shell,
-        scripts: &[String],
+        act: impl FnOnce(&mut Shell) -> Attempt,
         verify: impl FnOnce(&Packages) -> Option<String>,
     ) -> Result<Talked, HostError> {
         let list = |shell: &mut Shell| {
             shell.run(self.manager.list()).map(|output| self.manager.parse(&output.text(), &self.architecture))
         };
         let before = list(shell)?;
-        for script in scripts {
-            let output = shell.perform(script)?;
-            if !output.succeeded() {
-                return Ok(output.into());
-            }
+        if let Err(fault) = act(shell)? {
+            return Ok(Talked::Failed(fault));
         }
         let after = list(shell)?;
         let version = |packages: &Packages, name| {
@@ -221,6 +153,48 @@ impl System {
             None if lines.is_empty() => Talked::Unchanged,
             None => Talked::Changed(lines.join("\n")),
         })
+    }
+}
+
+fn perform(shell: &mut Shell, script: &str) -> Attempt {
+    shell.perform(script).map(|output| if output.succeeded() { Ok(()) } else { Err(output.complaint()) })
+}
+
+/// The steps of an installation, between which the versions are chosen.
+struct Installation {
+    manager: Manager,
+    due: Vec<Wanted>,
+    options: Options,
+    refresh: Option<String>,
+    /// Changing a held package takes its hold off.
+    hold_again: Option<String>,
+}
+
+impl Installation {
+    fn requests<E>(
+        &self,
+        mut ask: impl FnMut(&str) -> Result<Option<Output>, E>,
+    ) -> Result<Result<Vec<String>, String>, E> {
+        let mut requests = Vec::new();
+        for package in &self.due {
+            let policy = package.list_versions(self.manager, &self.options).map(|script| ask(&script)).transpose()?;
+            requests.push(package.request(self.manager, policy.flatten().as_ref()));
+        }
+        Ok(requests.into_iter().collect())
+    }
+
+    fn run(&self, shell: &mut Shell) -> Attempt {
+        let optional = |shell: &mut Shell, script: &Option<String>| {
+            script.as_ref().map_or(Ok(Ok(())), |script| perform(shell, script))
+        };
+        if let Err(fault) = optional(shell, &self.refresh)? {
+            return Ok(Err(fault));
+        }
+        let installed = match self.requests(|script| shell.run(script).map(Some))? {
+            Ok(requests) => perform(shell, &self.manager.install(&requests, &self.options))?,
+            Err(fault) => return Ok(Err(fault)),
+        };
+        Ok(installed.and(optional(shell, &self.hold_again)?))
     }
 }
 
@@ -246,7 +220,7 @@ fn read_install(args: &Args, latest: bool) -> Parsed {
         options: Options {
             repository: args.nonempty("fromrepo")?,
             unverified: args.flag("skip_verify", false)?,
-            no_recommends: !args.flag("install_recommends", true)?,
+            recommends: args.maybe_flag("install_recommends")?,
             only_upgrade: args.flag("only_upgrade", false)?,
             override_holds: args.flag("update_holds", false)? || args.flag("force_yes", false)? || hold == Some(false),
         },
@@ -258,11 +232,23 @@ fn read_install(args: &Args, latest: bool) -> Parsed {
 }
 
 impl Install {
-    fn install(&self, plan: &mut Plan, system: &System, due: Vec<Wanted>, only_latest: bool) -> Planned {
+    fn install(&self, plan: &mut Plan, system: &System, due: Vec<Wanted>, held: &[&str], only_latest: bool) -> Planned {
         let manager = system.manager;
-        let requests: Vec<_> =
-            due.iter().map(|package| manager.request(&package.name, package.exact_version())).collect();
-        let foreseen = System::foresee(plan, manager.simulate_install(&requests, &self.options))?;
+        let installation = Installation {
+            manager,
+            due: due.clone(),
+            options: self.options.clone(),
+            refresh: self.refresh.then(|| manager.refresh(self.valid_seconds)),
+            hold_again: (!held.is_empty() && self.hold != Some(false)).then(|| Manager::hold(held, true)),
+        };
+        let forecast = |script: &str| plan.forecast(script).map(|answer| answer.as_deref().cloned());
+        let foreseen = match installation.requests(forecast)? {
+            Ok(requests) => System::foresee(plan, manager.simulate_install(&requests, &self.options))?,
+            Err(fault) => {
+                plan.doubt(format!("with the package lists as they are now: {fault}"));
+                None
+            }
+        };
         if only_latest && (self.refresh || foreseen.is_none()) {
             plan.doubt("only fresh package lists can tell whether there is a newer version");
         }
@@ -275,25 +261,29 @@ impl Install {
                 package.exact_version().unwrap_or("newest"),
             );
         }
-        let refresh = self.refresh.then(|| manager.refresh(self.valid_seconds));
-        let scripts: Vec<_> = refresh.into_iter().chain([manager.install(&requests, &self.options)]).collect();
+        let requests: Vec<_> =
+            due.iter().map(|package| manager.request(&package.name, package.exact_version())).collect();
         let (system, or_newer) = (system.clone(), self.or_newer);
         plan.talk(
             format!("{} {}", if only_latest { "upgrade" } else { "install" }, requests.join(", ")),
             Effect::Installs,
             move |shell| {
-                system.change(shell, &scripts, |installed| {
-                    let has = |package: &&Wanted| {
-                        installed
-                            .get(system.key(&package.name))
-                            .is_some_and(|found| package.accepts(&found.version, or_newer))
-                    };
-                    let missing = due.iter().find(|package| !has(package))?;
-                    Some(format!(
-                        "{} is not installed as asked; is it a virtual package?",
-                        manager.request(&missing.name, missing.version.as_deref())
-                    ))
-                })
+                system.change(
+                    shell,
+                    |shell| installation.run(shell),
+                    |installed| {
+                        let has = |package: &&Wanted| {
+                            installed
+                                .get(system.key(&package.name))
+                                .is_some_and(|found| package.accepts(manager, &found.version, or_newer))
+                        };
+                        let missing = due.iter().find(|package| !has(package))?;
+                        Some(format!(
+                            "{} is not installed as asked; is it a virtual package?",
+                            manager.request(&missing.name, missing.version.as_deref())
+                        ))
+                    },
+                )
             },
         );
         foreseen
@@ -307,9 +297,12 @@ impl Install {
 impl State for Install {
     fn unsupported(&self, login: &Login) -> Option<&'static str> {
         match Manager::of(login) {
-            Ok(manager) => {
-                (self.hold == Some(true) && manager != Manager::Apt).then_some("`hold` is implemented only for apt")
-            }
+            Ok(Manager::Apt) => None,
+            Ok(_) if self.hold == Some(true) => Some("`hold` is implemented only for apt"),
+            // The newest version would be installed first, and found wanting afterwards.
+            Ok(_) => (self.wanted.iter().flat_map(|package| &package.version))
+                .any(|version| version.contains(['<', '!']))
+                .then_some("`<` and `!=` in a version are implemented only for apt"),
             Err(lack) => Some(lack),
         }
     }
@@ -321,15 +314,15 @@ impl State for Install {
         let pairs = || {
             self.wanted.iter().zip(&found).filter(|(_, found)| !(self.options.only_upgrade && found.version.is_empty()))
         };
-        let is_met = |(package, found): &(&Wanted, &Package)| package.accepts(&found.version, self.or_newer);
+        let is_met =
+            |(package, found): &(&Wanted, &Package)| package.accepts(system.manager, &found.version, self.or_newer);
         let is_pinned = |found: &Package| found.held && !self.options.override_holds;
-        let due: Vec<_> = pairs()
-            .filter(|pair| !is_met(pair) || (pair.0.is_latest() && !is_pinned(pair.1)))
-            .map(|(package, _)| package.clone())
-            .collect();
-        let installs = !due.is_empty();
-        if installs {
-            self.install(plan, &system, due, pairs().all(|pair| is_met(&pair)))?;
+        let due = || pairs().filter(|pair| !is_met(pair) || (pair.0.is_latest() && !is_pinned(pair.1)));
+        if due().next().is_some() {
+            let held: Vec<_> =
+                due().filter(|(_, found)| found.held).map(|(package, _)| package.name.as_str()).collect();
+            let due = due().map(|(package, _)| package.clone()).collect();
+            self.install(plan, &system, due, &held, pairs().all(|pair| is_met(&pair)))?;
         }
         for ((name, content), _) in
             self.files.iter().zip(&found[self.wanted.len()..]).filter(|(_, found)| found.version.is_empty())
@@ -338,25 +331,18 @@ impl State for Install {
             plan.act_with_file(
                 format!("install {name} from its file"),
                 &file,
-                system.manager.install_file(),
+                system.manager.install_file(name, &self.options),
                 Effect::Installs,
             );
             plan.remember(&format!("package {name}"), "newest");
         }
         if let Some(hold) = self.hold {
-            // Changing a held package takes the hold off.
-            let names: Vec<_> = names()
-                .zip(&found)
-                .filter(|(_, found)| found.held != hold || (hold && installs && self.options.override_holds))
-                .map(|(name, _)| name.as_str())
-                .collect();
-            let verb = if hold { "hold" } else { "unhold" };
+            let is_left_out = |found: &Package| self.options.only_upgrade && found.version.is_empty();
+            let differing = names().zip(&found).filter(|(_, found)| found.held != hold && !is_left_out(found));
+            let names: Vec<_> = differing.map(|(name, _)| name.as_str()).collect();
             if !names.is_empty() {
-                plan.act(
-                    format!("{verb} {}", names.join(", ")),
-                    capture(&format!("apt-mark {verb} -- {} >/dev/null", quote_all(&names))),
-                    Effect::Incidental,
-                );
+                let summary = format!("{} {}", if hold { "hold" } else { "unhold" }, names.join(", "));
+                plan.act(summary, Manager::hold(&names, hold), Effect::Incidental);
             }
         }
         Ok(())
@@ -377,7 +363,9 @@ impl State for Remove {
         let system = System::of(plan)?;
         let found = system.look(plan, self.wanted.iter().map(|package| &package.name))?;
         let is_due = |package: &Wanted, found: &Package| {
-            package.accepts(&found.version, false) || (self.purge && found.version.is_empty())
+            package.accepts(system.manager, &found.version, false)
+                || (self.purge && found.version.is_empty())
+                || (found.unfinished && package.version.is_none())
         };
         let due = self
             .wanted
@@ -396,30 +384,9 @@ impl State for Remove {
         names.iter().for_each(|name| plan.remember(&format!("package {}", system.key(name)), ""));
         let script = system.manager.remove(&names, self.purge);
         let summary = format!("{} {}", if self.purge { "purge" } else { "remove" }, names.join(", "));
-        plan.talk(summary, Effect::Installs, move |shell| system.change(shell, &[script], |_| None));
+        plan.talk(summary, Effect::Installs, move |shell| {
+            system.change(shell, |shell| perform(shell, &script), |_| None)
+        });
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn versions_match_as_in_salt() {
-        for (wanted, installed, expected) in [
-            ("1.2-3", "1:1.2-3", true),
-            ("2:1.2-3", "1:1.2-3", false),
-            ("1.2*", "1.2.9-1", true),
-            (">=1.10, <2", "1.9", false),
-            (">=1.10, <2", "1.10.1", true),
-            ("latest", "", false),
-        ] {
-            assert_eq!(
-                Wanted { name: "a".into(), version: Some(wanted.into()) }.accepts(installed, false),
-                expected,
-                "{wanted} {installed}"
-            );
-        }
     }
 }

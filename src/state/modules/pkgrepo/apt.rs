@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::deb822::{self, Field};
 use super::{Repository, files_in, one_line};
 use crate::problem::Problem;
 use crate::state::plan::{Plan, Planned, WriteOptions, fail};
@@ -41,6 +42,11 @@ impl Settings {
         let (file, clean_file) = (args.path("file")?, args.flag("clean_file", false)?);
         if clean_file && file.is_none() {
             return Err(args.wrong("clean_file", "needs `file`"));
+        } else if file.as_deref().is_some_and(|file| !is_read(file)) {
+            return Err(args.wrong(
+                "file",
+                "would be ignored by apt; use letters, digits and `_-.`, ending in `.list` or `.sources`",
+            ));
         } else if args.flag("consolidate", false)? {
             return Err(args.wrong("consolidate", "is not implemented"));
         }
@@ -71,7 +77,25 @@ struct Source {
 }
 
 /// An option's name in a line, and in a paragraph.
-const FIELDS: [(&str, &str); 3] = [("arch", "Architectures"), ("signed-by", "Signed-By"), ("trusted", "Trusted")];
+const FIELDS: [(&str, &str); 7] = [
+    ("arch", "Architectures"),
+    ("arch+", "Architectures-Add"),
+    ("arch-", "Architectures-Remove"),
+    ("lang", "Languages"),
+    ("target", "Targets"),
+    ("signed-by", "Signed-By"),
+    ("trusted", "Trusted"),
+];
+/// What apt takes for false.
+const NO: [&str; 6] = ["no", "false", "off", "0", "disable", "without"];
+
+/// apt passes over the other files in its folder.
+fn is_read(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.:".contains(letter));
+    let has_ending = name.ends_with(".list") || name.ends_with(".sources");
+    !path.starts_with(LIST_FOLDER) || (is_plain && has_ending && !name.starts_with('.'))
+}
 
 impl Source {
     fn of_line(line: &str) -> Option<Self> {
@@ -94,12 +118,10 @@ impl Source {
 
     /// A paragraph stands for each combination of its types, URIs and suites.
     fn of_paragraph(paragraph: &str) -> Vec<Self> {
+        let fields = deb822::fields(paragraph);
         let words = |name: &str| -> Vec<String> {
-            let field = paragraph
-                .lines()
-                .filter_map(|line| line.split_once(':'))
-                .find(|(key, _)| key.eq_ignore_ascii_case(name));
-            field.iter().flat_map(|(_, value)| value.split_whitespace()).map(str::to_owned).collect()
+            let field = fields.iter().rfind(|field| field.is(name) && !field.is_key());
+            field.into_iter().flat_map(Field::words).map(str::to_owned).collect()
         };
         let options = FIELDS.iter().map(|(option, field)| ((*option).to_owned(), words(field).join(",")));
         let options: BTreeMap<_, _> = options.filter(|(_, value)| !value.is_empty()).collect();
@@ -107,7 +129,7 @@ impl Source {
         for kind in words("Types") {
             for uri in words("URIs") {
                 sources.extend(words("Suites").into_iter().map(|suite| Self {
-                    enabled: words("Enabled") != ["no"],
+                    enabled: !NO.contains(&words("Enabled").concat().to_lowercase().as_str()),
                     kind: kind.clone(),
                     options: options.clone(),
                     uri: uri.clone(),
@@ -132,14 +154,21 @@ impl Source {
         format!("{}{}{comment}\n", if self.enabled { "" } else { "# " }, words.join(" "))
     }
 
-    fn paragraph(&self) -> String {
+    /// Keeps what the paragraph `old` has beyond a line's words: comments, other fields, and a key in full.
+    fn paragraph(&self, old: &str) -> String {
         let mut text = format!("Types: {}\nURIs: {}\nSuites: {}\n", self.kind, self.uri, self.suite);
         text.extend((!self.components.is_empty()).then(|| format!("Components: {}\n", self.components.join(" "))));
         for (option, value) in &self.options {
             let field = FIELDS.iter().find(|(known, _)| known == option).map_or(option.as_str(), |(_, field)| field);
             text += &format!("{field}: {}\n", value.replace(',', " "));
         }
-        text + if self.enabled { "" } else { "Enabled: no\n" }
+        text += if self.enabled { "" } else { "Enabled: no\n" };
+        let new = deb822::fields(&text);
+        let known = || FIELDS.iter().map(|(_, field)| *field).chain(["Components", "Enabled"]);
+        let stays = |field: &Field| {
+            !new.iter().any(|new| new.is(field.name)) && (field.is_key() || !known().any(|name| field.is(name)))
+        };
+        deb822::fields(old).into_iter().filter(stays).map(|field| field.text).collect::<String>() + &text
     }
 
     /// Whether apt would take both for the same repository.
@@ -180,7 +209,11 @@ impl List {
     }
 
     fn ending(&self) -> &'static str {
-        if self.has_paragraphs() { "\n\n" } else { "\n" }
+        match self.has_paragraphs() {
+            true if self.old.contains("\n\r\n") => "\n\r\n",
+            true => "\n\n",
+            false => "\n",
+        }
     }
 
     fn sources(&self, index: usize) -> Vec<Source> {
@@ -189,8 +222,9 @@ impl List {
     }
 
     fn set(&mut self, index: usize, source: &Source, comment: &str) {
-        let between = if index + 1 < self.entries.len() { "\n" } else { "" };
-        self.entries[index] = if self.has_paragraphs() { source.paragraph() + between } else { source.line(comment) };
+        let between = if index + 1 < self.entries.len() { &self.ending()[1..] } else { "" };
+        self.entries[index] =
+            if self.has_paragraphs() { source.paragraph(&self.entries[index]) + between } else { source.line(comment) };
     }
 
     fn push(&mut self, source: &Source, comment: &str) {
@@ -242,7 +276,8 @@ pub(super) fn plan(repository: &Repository, plan: &mut Plan) -> Planned {
         .map(|path| Ok((path.to_owned(), plan.read_text(path)?.unwrap_or_default())));
     let others = files_in(plan, LIST_FOLDER, &["list", "sources"]);
     let mut seen = BTreeSet::new();
-    let files = named.into_iter().collect::<Planned<Vec<_>>>()?.into_iter().chain(others?);
+    let files =
+        named.into_iter().collect::<Planned<Vec<_>>>()?.into_iter().chain(others?).filter(|(path, _)| is_read(path));
     // The state's own file comes first.
     let mut lists: Vec<_> = files.filter(|(path, _)| seen.insert(path.clone())).map(List::new).collect();
 
@@ -263,8 +298,9 @@ pub(super) fn plan(repository: &Repository, plan: &mut Plan) -> Planned {
             for (number, index) in found {
                 let mut rest = lists[number].only_source(index)?;
                 rest.components.retain(|component| !wanted.components.contains(component));
-                lists[number].entries[index].clear();
-                if !rest.components.is_empty() {
+                if rest.components.is_empty() {
+                    lists[number].entries[index].clear();
+                } else {
                     lists[number].set(index, &rest, "");
                 }
             }
@@ -296,7 +332,7 @@ mod tests {
         {
             let source = Source::of_line(line).unwrap();
             assert!(Source::of_line(&source.line(" # x")).unwrap().is_as_good_as(&source), "{line}");
-            assert!(Source::of_paragraph(&source.paragraph())[0].is_as_good_as(&source), "{line}");
+            assert!(Source::of_paragraph(&source.paragraph(""))[0].is_as_good_as(&source), "{line}");
         }
         assert!(Source::of_line("# debian is fine").is_none());
     }

@@ -1,13 +1,14 @@
 //! Package repositories. What the name and the arguments mean depends on the host's package manager.
 
 mod apt;
+mod deb822;
 mod key;
 
 use std::path::{Path, PathBuf};
 
 use self::key::Key;
 use super::pkg::Manager;
-use super::system::{edit_lines, ini, one_line};
+use super::system::{edit_lines, ini, one_line, own_arguments};
 use crate::host::facts::Login;
 use crate::host::probe::Kind;
 use crate::problem::Problem;
@@ -40,6 +41,11 @@ const DNF: &[Parameter] = &[
     ("skip_if_unavailable", AS_WRITTEN),
     ("sslverify", AS_WRITTEN),
     ("sslcacert", AS_WRITTEN),
+    ("sslclientcert", AS_WRITTEN),
+    ("sslclientkey", AS_WRITTEN),
+    ("username", AS_WRITTEN),
+    ("password", AS_WRITTEN),
+    ("cost", AS_WRITTEN),
     ("proxy", AS_WRITTEN),
 ];
 const LOCATIONS: [&str; 3] = ["baseurl", "mirrorlist", "metalink"];
@@ -53,7 +59,7 @@ pub const FUNCTIONS: &[Function] = &[
         |args| read(args, true),
     )
     .takes(&[COMMON, REFRESH, apt::PARAMETERS, key::PARAMETERS, DNF])
-    .lacks("ppa ppa_auth copr")
+    .lacks("ppa ppa_auth copr repo uri uris suites types")
     .lenient(),
     Function::new("pkgrepo.absent", "A repository is not set up.", |args| read(args, false))
         .takes(&[REFRESH, &[("keyid", "apt: keys that `pkgrepo.managed` has fetched, which go too.")]])
@@ -70,6 +76,8 @@ struct Repository {
     keys: Vec<Key>,
     /// For dnf.
     options: Vec<(String, Option<String>)>,
+    /// Salt writes any argument that it does not know into a repository for dnf.
+    has_other_options: bool,
 }
 
 fn dnf_options(args: &Args, enabled: bool) -> Result<Vec<(String, Option<String>)>, Problem> {
@@ -97,7 +105,9 @@ fn read(args: &Args, present: bool) -> Parsed {
         return Err(args.wrong("name", "must spell the repository out; kmodel does not implement `ppa:` and `copr:`"));
     }
     let enabled = args.flag("enabled", true)? && !args.flag("disabled", false)?;
+    let has_other_options = present && own_arguments(args.chunk).keys().any(|key| !FUNCTIONS[0].accepts(key));
     Ok(Box::new(Repository {
+        has_other_options,
         name,
         present,
         enabled,
@@ -170,6 +180,9 @@ impl State for Repository {
     fn unsupported(&self, login: &Login) -> Option<&'static str> {
         match Manager::of(login) {
             Ok(Manager::Apt) => apt::is_no_line(&self.name).then_some(apt::NO_LINE),
+            Ok(Manager::Dnf(_)) if self.has_other_options => {
+                Some("kmodel writes only the options of dnf that docs/modules.md lists")
+            }
             Ok(_) => (!self.keys.is_empty())
                 .then_some("keys are implemented only for apt; dnf has `gpgkey`, and apk /etc/apk/keys"),
             Err(lack) => Some(lack),

@@ -18,6 +18,7 @@ mod ssh;
 mod sysctl;
 mod timezone;
 
+pub(super) use self::module::own_arguments;
 use crate::host::quote;
 use crate::problem::Problem;
 use crate::state::plan::{Effect, Permissions, Plan, Planned, User, WriteOptions, fail};
