@@ -4,7 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use super::fails;
-use crate::lab::{Lab, Ran};
+use crate::lab::{Lab, Ran, with_each_shell};
+
+with_each_shell!(links_in_the_folder_are_kept_and_lead_no_member_out);
 
 /// Runs a script in the model's `share`, beside a folder `app` to make archives of.
 fn pack(lab: &Lab, version: &str, script: &str) -> String {
@@ -73,6 +75,28 @@ fn nothing_is_unpacked_outside_the_folder_or_over_what_is_in_the_way() {
     {
         fails(&lab, &format!("/opt: {{archive.extracted: [source: /mnt/{archive}.tar]}}"), words);
     }
+    lab.states("/opt: {archive.extracted: [source: /mnt/app.tar, options: '--xf=s,app,../srv,']}");
+    lab.apply(&[]).exits(1).says("changes where the members go");
     assert_eq!(lab.sh("find /opt"), before);
     lab.converges("/opt: {archive.extracted: [source: /mnt/app.tar, force: true]}");
+}
+
+fn links_in_the_folder_are_kept_and_lead_no_member_out(lab: &Lab) {
+    pack(
+        lab,
+        "1",
+        "tar -cf ../states/app.tar app; tar -cf ../states/bare.tar app/bin/*; python3 -m zipfile -c ../states/app.zip app",
+    );
+    let states =
+        |archive: &str, more: &str| format!("/opt: {{archive.extracted: [source: 'salt://{archive}', {more}]}}");
+    lab.sh("mkdir -p /opt/app/real; ln -s real /opt/app/bin");
+    lab.converges(&states("app.tar", ""));
+    assert_eq!(lab.sh("readlink /opt/app/bin; cat /opt/app/real/*"), "real\n1");
+
+    lab.sh("ln -sfn /srv /opt/app/bin");
+    for archive in ["app.tar", "bare.tar", "app.zip"] {
+        fails(lab, &states(archive, ""), "/opt/app/bin is in the archive's way");
+    }
+    lab.converges(&states("bare.tar", "force: true"));
+    assert_eq!(lab.sh("ls /srv; cat /opt/app/bin/*"), "1");
 }

@@ -12,6 +12,9 @@ use crate::state::Args;
 /// Options with which tar writes to other places than its listing says.
 const REDIRECTING: [&str; 6] = ["--absolute", "--dir", "--transform", "--xform", "--one-top-level", "--to-"];
 
+/// Without this option, GNU tar puts an empty folder in the place of a link such as `/bin`. busybox neither has nor needs it.
+const KEEP_LINKS: &str = "$(tar --keep-directory-symlink --version >/dev/null 2>&1 && echo --keep-directory-symlink)";
+
 pub struct Format {
     is_zip: bool,
     options: Vec<String>,
@@ -36,7 +39,11 @@ impl Format {
             Some(letters) if !letters.starts_with('-') => {
                 letters.contains(if is_zip { ['d', ':', 'j'] } else { ['C', 'P', 'O'] })
             }
-            _ => REDIRECTING.iter().any(|long| option.starts_with(long)),
+            // tar takes any beginning of a long option for the whole.
+            _ => {
+                let name = option.split('=').next().filter(|name| name.len() > 2);
+                name.is_some_and(|name| REDIRECTING.iter().any(|long| name.starts_with(long) || long.starts_with(name)))
+            }
         };
         if let Some(option) = options.iter().find(redirects) {
             return Err(args.wrong("options", &format!("holds `{option}`, which changes where the members go")));
@@ -54,13 +61,19 @@ impl Format {
 
     /// A command that prints the names in the file that the shell word `file` stands for.
     pub fn list(&self, file: &str) -> String {
-        if self.is_zip { format!("unzip -Z1 {file}") } else { format!("LC_ALL=C tar -tf {file}") }
+        // Both take further options from the environment.
+        let command = if self.is_zip { "ZIPINFO= ZIPINFOOPT= unzip -Z1" } else { "TAR_OPTIONS= LC_ALL=C tar -tf" };
+        format!("{command} {file}")
     }
 
     /// A command that unpacks that file into the current folder.
     pub fn unpack(&self, file: &str) -> String {
         let options = quote_all(&self.options);
-        if self.is_zip { format!("unzip -qo {options} {file}") } else { format!("tar -x -f {file} {options}") }
+        if self.is_zip {
+            format!("unzip -qo {options} {file}")
+        } else {
+            format!("tar -x {KEEP_LINKS} -f {file} {options}")
+        }
     }
 
     /// Reads what [`Self::list`] printed.

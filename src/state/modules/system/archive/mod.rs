@@ -41,7 +41,7 @@ pub const FUNCTIONS: &[Function] = &[Function::new(
         ("enforce_ownership_on", "The path that `user` and `group` are for; by default all that is unpacked."),
         ("clean", "Whether to remove the archive's top-level paths before unpacking."),
         ("clean_parent", "Whether to remove the folder `name` before unpacking."),
-        ("force", "Whether to remove a file where the archive has a folder, or the reverse."),
+        ("force", "Whether to remove a file where the archive has a folder, or the reverse, or a link that leads out of `name`."),
         ("keep", "The older name of `keep_source`."),
         ("trim_output", "Accepted; members are never listed."),
         ("use_cmd_unzip", "Accepted; `unzip` is always used."),
@@ -120,19 +120,21 @@ impl Extracted {
         listed.or_else(|error| fail(format!("cannot list the archive: {error}")))
     }
 
-    /// Whether all members are in place, and the paths that are of the wrong kind.
+    /// Whether all members are in place, and the paths that unpacking must not meet.
     fn survey(&self, plan: &mut Plan, members: &Members) -> Planned<(bool, Vec<PathBuf>)> {
         members.keys().for_each(|member| plan.expect(&self.folder.join(member)));
-        let (mut is_complete, mut in_the_way) = (true, Vec::new());
+        let (mut is_complete, mut in_the_way, root) = (true, Vec::new(), plan.resolve(&self.folder)?);
         for (member, is_folder) in members {
             let path = self.folder.join(member);
-            match if *is_folder { plan.stat(&path)? } else { plan.lstat(&path)? } {
-                None => is_complete = false,
-                Some(found) if (found.kind == Kind::Directory) != *is_folder => in_the_way.push(path),
-                Some(_) => {}
+            let found = if *is_folder { plan.stat(&path)? } else { plan.lstat(&path)? };
+            let fits = found.map(|found| (found.kind == Kind::Directory) == *is_folder);
+            is_complete &= fits == Some(true);
+            // A link, perhaps of an earlier archive, would lead the members under it elsewhere.
+            if fits == Some(false) || (*is_folder && !plan.resolve(&path)?.starts_with(&root)) {
+                in_the_way.push(path);
             }
         }
-        Ok((is_complete && in_the_way.is_empty(), in_the_way))
+        Ok((is_complete, in_the_way))
     }
 
     fn top_level(&self, members: &Members) -> Vec<PathBuf> {
