@@ -40,3 +40,11 @@ ops: {group.present: [system: true, members: [ann, bob]]}
     );
     assert_eq!(lab.repairs("useradd -m ann; groupadd team").ids("changed"), ["ann", "team"]);
 }
+
+#[test]
+fn a_groups_new_number_is_its_users_too() {
+    let lab = Lab::new(1);
+    lab.sh("groupadd -g 3000 team; useradd -mg team ann");
+    let ran = lab.converges("team: {group.present: [gid: 3001]}\nann: {user.present: [gid: team]}");
+    assert_eq!(ran.ids("changed"), ["team"]);
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::user::{account_name, account_tool, membership};
 use crate::host::{quote, quote_all};
-use crate::state::plan::{Group, Plan, Planned, fail};
+use crate::state::plan::{Group, Plan, Planned, User, fail};
 use crate::state::{Args, Function, Parsed, State};
 
 pub const FUNCTIONS: &[Function] = &[
@@ -71,11 +71,14 @@ impl State for Present {
                 .map(|gid| format!("-g {gid}{} ", if self.non_unique { " -o" } else { "" }))
                 .unwrap_or_default();
             match &old {
-                Some(old) => account_tool(
-                    plan,
-                    format!("change the number of {name} from {} to {gid}", old.gid),
-                    &format!("groupmod {number}{word}"),
-                )?,
+                Some(old) => {
+                    let summary = format!("change the number of {name} from {} to {gid}", old.gid);
+                    account_tool(plan, summary, &format!("groupmod {number}{word}"))?;
+                    // groupmod gives the new number to these too.
+                    for user in plan.users_with_gid(old.gid)? {
+                        plan.foresee_user(Some(&user), Some(&User { gid, ..user.clone() }));
+                    }
+                }
                 None => account_tool(
                     plan,
                     format!("add the group {name}"),

@@ -82,6 +82,13 @@ impl Plan<'_, '_> {
         Ok(groups)
     }
 
+    /// The host's own users whose primary group this is.
+    pub fn users_with_gid(&mut self, gid: u32) -> Planned<Vec<User>> {
+        let listed = self.stable_probe("exec cat /etc/passwd")?.text();
+        let planned = |user: User| self.world.shadow.user(&user.name).cloned().unwrap_or(Some(user));
+        Ok(listed.lines().filter_map(User::parse).filter_map(planned).filter(|user| user.gid == gid).collect())
+    }
+
     /// The id for a user's name or number. In a dry run, a package may be about to add the user.
     pub fn uid(&mut self, key: &str) -> Planned<u32> {
         match key.parse() {
