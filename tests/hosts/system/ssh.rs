@@ -1,7 +1,7 @@
 //! ssh_auth and ssh_known_hosts, judged by OpenSSH itself.
 
 use super::fails;
-use crate::lab::Lab;
+use crate::lab::{Lab, eventually};
 
 #[test]
 fn a_key_logs_in_until_it_is_absent() {
@@ -27,6 +27,20 @@ fn a_key_logs_in_until_it_is_absent() {
 
     lab.sh("rm -r ~keeper/.ssh; su keeper -c 'ln -s /root/.ssh ~/.ssh'");
     fails(&lab, &format!("{bare}: {{ssh_auth.present: [user: keeper]}}"), "not theirs");
+}
+
+#[test]
+fn keys_of_any_curve_log_in_from_a_shared_folder() {
+    let lab = Lab::new(1);
+    let key = lab.sh("ssh-keygen -qt ecdsa -b 384 -N '' -f /root/key; cut -d' ' -f2 /root/key.pub");
+    lab.sh("useradd -mp '*' ann; useradd -mp '*' bob
+        echo AuthorizedKeysFile .ssh/authorized_keys /etc/ssh/keys/%u >/etc/ssh/sshd_config.d/keys.conf; kill -HUP $(cat /run/sshd.pid)");
+    eventually("sshd listens again", || lab.kmodel(&["run", "-t", "*", "--", "true"]).status == 0);
+    let states = ["ann", "bob"].map(|user| {
+        format!("{user}: {{ssh_auth.present: [name: {key}, user: {user}, enc: ecdsa, config: /etc/ssh/keys/%u]}}\n")
+    });
+    lab.converges(&states.concat());
+    lab.sh("for user in ann bob; do ssh -i /root/key -oBatchMode=yes -oStrictHostKeyChecking=no $user@localhost true; done");
 }
 
 #[test]

@@ -82,7 +82,8 @@ fn read(args: &Args, present: bool) -> Parsed {
     if source.is_none() {
         let name = one_line(args, "name", &args.name())?;
         let (key, comment) = name.split_once(char::is_whitespace).unwrap_or((&name, ""));
-        let kind = key_type(args)?.or(type_within(key)).unwrap_or("ssh-rsa".into());
+        // sshd passes over a line whose type is not the key's own, as with `enc: ecdsa` for a larger curve.
+        let kind = type_within(key).or(key_type(args)?).unwrap_or("ssh-rsa".into());
         let own = Key::parse(&name).unwrap_or(Key {
             kind,
             key: key.into(),

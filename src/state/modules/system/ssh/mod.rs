@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::{edit_lines, owned_by};
 use crate::problem::Problem;
 use crate::state::Args;
-use crate::state::plan::{Plan, Planned, User, WriteOptions, fail};
+use crate::state::plan::{Permissions, Plan, Planned, User, WriteOptions, fail};
 
 /// The type of key that `enc` names, in OpenSSH's words.
 fn key_type(args: &Args) -> Result<Option<String>, Problem> {
@@ -40,7 +40,7 @@ fn file_of(user: &User, pattern: &str) -> PathBuf {
     Path::new(&user.home).join(pieces.join("%"))
 }
 
-/// Changes a file of keys. A new one, and its folder, are private to `user`.
+/// Changes a file of keys. A new one, and its folder in their home, are private to `user`.
 fn edit_keys(plan: &mut Plan, path: &Path, user: &User, change: impl FnOnce(&mut Vec<String>)) -> Planned {
     // A user who links ~/.ssh to another's must not get keys written there.
     let real = plan.resolve(path)?;
@@ -55,8 +55,13 @@ fn edit_keys(plan: &mut Plan, path: &Path, user: &User, change: impl FnOnce(&mut
     let mut options = WriteOptions::default();
     if plan.stat(path)?.is_none() {
         let owner = owned_by(plan, user)?.with_mode(Some(0o600));
-        let has_home = !path.starts_with(&user.home) || plan.is_directory(&user.home)?;
-        options = WriteOptions { parents: has_home.then(|| owner.with_mode(Some(0o700))), ..owner.into() };
+        let parents = if path.starts_with(&user.home) {
+            plan.is_directory(&user.home)?.then(|| owner.with_mode(Some(0o700)))
+        } else {
+            // Others' files may come to share the folder, and sshd refuses those in a folder of this user's.
+            Some(Permissions::default())
+        };
+        options = WriteOptions { parents, ..owner.into() };
     }
     edit_lines(plan, path, &options, change).map(drop)
 }
