@@ -73,3 +73,18 @@ fn what_cannot_be_mounted_or_swapped_to_stays_out_of_the_table() {
     assert_eq!(lab.apply(&[]).exits(1).says("swapon").ids("failed").len(), 2);
     assert_eq!(lab.sh("cat /etc/fstab"), "# mine");
 }
+
+#[test]
+fn every_line_that_mount_reads_is_found_and_a_missing_device_unmounts_nothing() {
+    let lab = Lab::new(1);
+    lab.sh("mkdir /srv/a /srv/b; printf 'tmpfs /srv/a tmpfs\\ntmpfs /srv/b tmpfs defaults 0 0 # why\\n' >/etc/fstab; mount -a; touch /srv/a/kept");
+    lab.states("both: {mount.mounted: [names: [/srv/a, /srv/b], device: tmpfs, fstype: tmpfs]}");
+    assert!(lab.apply(&[]).exits(0).ids("changed").is_empty());
+    for device in ["/dev/none", "UUID=none"] {
+        lab.states(&format!("/srv/a: {{mount.mounted: [device: {device}, fstype: ext4]}}"));
+        lab.apply(&[]).exits(1).says(&format!("there is no {device}"));
+    }
+    assert_eq!(lab.sh("ls /srv/a"), "kept");
+    lab.converges("both: {mount.unmounted: [names: [/srv/a, /srv/b], persist: true]}");
+    assert_eq!(lab.sh("cat /etc/fstab"), "");
+}

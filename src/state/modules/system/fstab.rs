@@ -33,8 +33,10 @@ impl Entry {
 
     fn parse(line: &str) -> Option<Self> {
         let fields: Vec<_> = line.split_whitespace().collect();
-        let is_entry = (4..=6).contains(&fields.len()) && !fields[0].starts_with('#');
-        is_entry.then(|| Self(std::array::from_fn(|index| fields.get(index).unwrap_or(&"0").to_string())))
+        // mount needs no options, and passes over what follows the last field.
+        let is_entry = fields.len() >= OPTIONS && !fields[0].starts_with('#');
+        let field = |index| fields.get(index).copied().unwrap_or(if index == OPTIONS { "defaults" } else { "0" });
+        is_entry.then(|| Self(std::array::from_fn(|index| field(index).to_owned())))
     }
 
     pub fn agrees_on(&self, other: &Self, fields: impl IntoIterator<Item = usize>) -> bool {

@@ -92,17 +92,27 @@ fn active(plan: &mut Plan, real: &Path) -> Planned<Option<Active>> {
     }))
 }
 
-fn unmount(plan: &mut Plan, real: &Path) {
-    let script = capture(&format!("umount -- {}", quote_path(real)));
+/// What is mounted stays if the device that is to take its place is not there.
+fn unmount(plan: &mut Plan, real: &Path, successor: Option<&str>) {
+    let is_file = |device: &&str| is_tag(device) || (device.starts_with('/') && !device.starts_with("//"));
+    let check = successor
+        .filter(is_file)
+        .map(|device| format!("[ -e {} ] || {{ echo there is no {}; exit 1; }}\n", device_file(device), quote(device)));
+    let script = capture(&format!("{}umount -- {}", check.unwrap_or_default(), quote_path(real)));
     plan.act(format!("unmount {}", real.display()), script, Effect::Incidental);
     plan.remember(&note(real), "");
     plan.unsettle(real);
 }
 
-/// A shell word for the file behind a device, which may be written as `UUID=…` or `LABEL=…`.
+/// Whether a device is written like `UUID=…` or `LABEL=…`.
+fn is_tag(device: &str) -> bool {
+    device.split_once('=').is_some_and(|(tag, _)| tag.bytes().all(|letter| letter.is_ascii_uppercase()))
+}
+
+/// A shell word for the file behind a device.
 fn device_file(device: &str) -> String {
     let word = quote(device);
-    if device.contains('=') && !device.starts_with('/') { format!("\"$(findfs {word})\"") } else { word }
+    if is_tag(device) { format!("\"$(findfs {word})\"") } else { word }
 }
 
 /// The number in an option such as `size=2g` or `mode=0755`, which the kernel spells in its own way.
@@ -234,7 +244,7 @@ impl Mounted {
                 self.mount(plan, &real, true);
                 return Ok(());
             }
-            unmount(plan, &real);
+            unmount(plan, &real, Some(self.device.as_str()).filter(|_| !is_same_device));
         }
         self.mount(plan, &real, false);
         Ok(())
@@ -270,7 +280,7 @@ impl State for Unmounted {
     fn plan(&self, plan: &mut Plan) -> Planned {
         let real = plan.resolve(&self.folder)?;
         if active(plan, &real)?.is_some() {
-            unmount(plan, &real);
+            unmount(plan, &real, None);
         }
         let folder = self.folder.to_string_lossy();
         self.table.as_ref().map_or(Ok(()), |table| fstab::remove(plan, table, &folder, self.device.as_deref()))
