@@ -71,6 +71,7 @@ shop:
   debconf.set:
     - data:
         shop/open: {{type: boolean, value: true}}
+        zoo/pin: {{type: password, value: ''}}
         shop/key: {{type: password, value: two words}}"
     ));
     assert_eq!(

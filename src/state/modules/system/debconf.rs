@@ -35,9 +35,11 @@ fn read(args: &Args) -> Parsed {
 
 impl State for Answers {
     fn plan(&self, plan: &mut Plan) -> Planned {
-        let known = format!("\n{}\n", query(plan, ANSWERS)?);
+        let known = query(plan, ANSWERS)?;
+        let lines: Vec<_> = known.lines().map(str::trim_end).collect();
         for [question, kind, value] in &self.answers {
-            if !known.contains(&format!("\nName: {question}\nValue: {value}\n")) {
+            let wanted = [format!("Name: {question}"), format!("Value: {value}").trim_end().to_owned()];
+            if !lines.windows(2).any(|pair| pair == wanted) {
                 let selection = print_bytes(format!("{} {question} {kind} {value}\n", self.package).as_bytes());
                 let script = capture(&format!("{selection} | debconf-set-selections"));
                 plan.act(format!("answer {question}"), script, Effect::Incidental);
