@@ -12,7 +12,7 @@ use super::{MAX_FILE_BYTES, too_large};
 pub struct Repository {
     /// The top of the work tree.
     pub top: PathBuf,
-    /// Set for a submodule, as the variables that git gives to hooks name the outer repository.
+    /// Set for a submodule, which may have no work tree.
     git_folder: Option<PathBuf>,
     /// A `git cat-file`, started when it is first needed.
     reader: Mutex<Option<Child>>,
@@ -39,8 +39,12 @@ impl Repository {
     fn command(&self, args: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).stdin(Stdio::null());
+        // A hook inherits these for its own repository, which need not be this one.
+        for name in ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            git.env_remove(name);
+        }
         match &self.git_folder {
-            Some(folder) => git.env_remove("GIT_INDEX_FILE").env("GIT_DIR", folder).env("GIT_WORK_TREE", "/"),
+            Some(folder) => git.env("GIT_DIR", folder).env("GIT_WORK_TREE", "/"),
             None => git.current_dir(&self.top),
         };
         git.args(args);

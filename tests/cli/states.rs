@@ -126,6 +126,50 @@ fn a_link_cannot_lead_out_of_the_model() {
 }
 
 #[test]
+fn no_path_leads_out_of_the_model_in_a_folder_or_a_revision() {
+    let outside = Sandbox::new(&[("key.sls", "kept outside: test.nop")]);
+    let far = outside.path("key.sls").display().to_string();
+    let up = format!("{}{far}", "../".repeat(20));
+    let sandbox = model("", &[("states/top.sls", "base: {'*': [a]}"), ("states/a.sls", "")]);
+    sandbox.sh(&format!("ln -s {far} states/far.sls; ln -s {up} states/up.sls; ln -s ../.git states/git; ln -s $(dirname {far}) states/all"));
+    sandbox.commit();
+    sandbox.sh("git config remote.origin.url 'kept outside'");
+    let paths = [&far, &up, "far.sls", "up.sls", "all/key.sls", "git/config", "../.git/config"];
+    let uses = [
+        "/x: {file.managed: [source: 'salt://PATH']}",
+        "{% import_text 'PATH' as text %}\n/x: {file.managed: [contents: {{ text|json }}]}",
+        "{% include 'PATH' %}",
+    ];
+    let by_path = paths.iter().flat_map(|path| uses.map(|sls| sls.replace("PATH", path)));
+    let by_name = ["far", "up", "all.key", up.trim_end_matches(".sls")].map(|name| format!("include: ['{name}']"));
+    for sls in by_path.chain(by_name).chain(["/x: {file.recurse: [source: 'salt://all']}".into()]) {
+        sandbox.write("states/a.sls", &sls);
+        sandbox.commit();
+        let compared = sandbox.run("diff HEAD~ HEAD --states --facts grains.json --show-secrets");
+        for run in [show(&sandbox, "--files --show-secrets").exits(1), compared] {
+            assert_hides(&format!("{sls}\n{}{}", run.stdout, run.stderr), &["kept outside"]);
+        }
+    }
+}
+
+#[test]
+fn gits_settings_and_a_hooks_variables_do_not_reach_a_diff() {
+    let sandbox = model("port: 80", &[(".gitattributes", "* filter=x diff=x"), ("other/a", "")]);
+    sandbox.commit();
+    sandbox.edit(&format!("nodes/{NODE}.yml"), "80", "81");
+    let plain = sandbox.ok("diff --states --facts grains.json");
+    assert_mentions(&plain, &["80 → 81"]);
+    let changed = sandbox.sh(r#"git init -q other
+        for key in filter.x.clean filter.x.smudge diff.x.textconv diff.external core.fsmonitor core.pager; do
+            git config $key "touch $PWD/ran; cat"
+        done
+        git config color.ui always; git config core.abbrev 5
+        GIT_DIR=$PWD/other/.git GIT_WORK_TREE=$PWD/other GIT_INDEX_FILE=none $KMODEL diff --states --facts grains.json"#);
+    assert_eq!(changed, plain);
+    assert!(!sandbox.path("ran").exists());
+}
+
+#[test]
 fn a_mode_written_0644_in_a_class_stays_rw_r_r() {
     let sandbox =
         model("file: {mode: 0644}", &[("states/a.sls", "/x:\n  file.managed: [mode: {{ pillar.file.mode }}]")]);
