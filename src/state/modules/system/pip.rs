@@ -51,7 +51,8 @@ pub const FUNCTIONS: &[Function] = &[
     ])
     .lacks(
         "pip_bin use_wheel no_use_wheel log exists_action build target download download_cache source no_install \
-             no_download install_options global_options pre_releases cert cache_dir no_binary mirrors",
+             no_download install_options global_options pre_releases cert cache_dir no_binary mirrors repo \
+             allow_all_external allow_external allow_unverified process_dependency_links",
     ),
     Function::new("pip.removed", "Python packages are not installed.", |args| read(args, false)).takes(&[PIP]),
 ];
