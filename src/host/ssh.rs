@@ -6,21 +6,28 @@
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use openssh::Session;
 use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
-use super::SshAddress;
 use super::connector::Shared;
 use super::log::Log;
 use super::shell::Channel;
+use super::{SshAddress, quote};
 
 /// ssh itself gives up on a host that does not answer. This is for one that answers without end,
 /// and is as long as sshd waits by default.
 const LONGEST_LOGIN: Duration = Duration::from_secs(120);
+
+/// Keeps the master from going off by itself, where it would outlive the run. Older releases refuse the option.
+static STAY: LazyLock<Option<&str>> = LazyLock::new(|| {
+    let option = "ForkAfterAuthentication=no";
+    let tried = std::process::Command::new("ssh").args(["-o", option, "-V"]).output();
+    tried.is_ok_and(|output| output.status.success()).then_some(option)
+});
 
 /// Starts `shell` on the host. It must be plain words, which every login shell reads alike.
 pub(super) async fn open(shared: &Shared, address: &SshAddress, shell: &str) -> io::Result<Channel> {
@@ -78,7 +85,7 @@ fn master_command(shared: &Shared, address: &SshAddress, socket: &Path) -> io::R
     // In batch mode ssh refuses a host key that it would have asked about.
     let fixed = ["BatchMode=yes", "ControlPersist=no", "ClearAllForwardings=yes", "RemoteCommand=none"];
     // The user's level may hide why a login failed, and newer releases tell only at this one that it was turned away.
-    let fixed = fixed.into_iter().chain(["LogLevel=VERBOSE"]);
+    let fixed = fixed.into_iter().chain(["LogLevel=VERBOSE"]).chain(*STAY);
     let liveness = [timeout.as_str(), "ServerAliveInterval=5", "ServerAliveCountMax=3"];
     let host_keys = options.accept_new_host_keys.then_some("StrictHostKeyChecking=accept-new");
     for option in fixed.chain(liveness).chain(host_keys).chain(address.options.iter().map(String::as_str)) {
@@ -114,7 +121,11 @@ fn explain(said: &str, address: &SshAddress) -> String {
     let line_with = |words: &str| said.lines().map(str::trim).find(|line| line.contains(words));
     if said.contains("HOST IDENTIFICATION HAS CHANGED") {
         let place = line_with("Offending").map(|line| format!(" ({line})")).unwrap_or_default();
-        let remedy = line_with("ssh-keygen").map_or(format!("ssh-keygen -R {host}"), str::to_owned);
+        // The file may know the host by its address, port or alias.
+        let known_as = said.lines().find_map(|line| line.split_once(" key for ")?.1.split_once(" has changed"));
+        let file = line_with("Offending").and_then(|line| line.split_once(" in ")?.1.rsplit_once(':'));
+        let file = file.map(|(path, _)| format!(" -f {}", quote(path))).unwrap_or_default();
+        let remedy = format!("ssh-keygen{file} -R {}", quote(known_as.map_or(host.as_str(), |(name, _)| name)));
         format!(
             "the host key of {host} has changed{place}. Someone may be intercepting the connection; \
              if the host was reinstalled, remove the old key with `{remedy}`"

@@ -21,7 +21,9 @@ fn unknown_and_changed_host_keys_are_refused_with_the_remedy() {
     run_true(&lab, &["--accept-new-host-keys"]).exits(0);
     run_true(&lab, &[]).exits(0);
     lab.on_hub("echo 10.77.1.1 $(cat fleet/id.pub) >fleet/known_hosts");
-    run_true(&lab, &["--accept-new-host-keys"]).exits(1).says("has changed").says("ssh-keygen -f");
+    let refusal = run_true(&lab, &["--accept-new-host-keys"]).exits(1).says("has changed").all();
+    lab.on_hub(refusal.split('`').nth(1).unwrap());
+    run_true(&lab, &["--accept-new-host-keys"]).exits(0);
 }
 
 #[test]
@@ -107,8 +109,9 @@ fn run_groups_equal_outputs_and_facts_are_saved_and_targeted() {
 }
 
 #[test]
-fn a_temporary_folder_may_hold_what_ssh_takes_for_a_token() {
+fn settings_for_tunnels_and_a_token_in_the_temporary_folder_do_no_harm() {
     let lab = Lab::new(1);
+    edit_config(&lab, |config| config + "  ForkAfterAuthentication yes\n  SessionType none\n  StdinNull yes\n");
     std::fs::create_dir(lab.path("%h")).unwrap();
     let mut run = lab.command(&["run", "-t", "*", "--", "true"]);
     Ran::from(run.env("TMPDIR", lab.path("%h")).output().unwrap()).exits(0);
