@@ -29,6 +29,26 @@ fn a_checkout_follows_its_branch_and_keeps_local_work() {
 }
 
 #[test]
+fn a_shallow_checkout_changes_its_branch_and_gets_its_submodules_in_the_end() {
+    let lab = Lab::new(1);
+    lab.sh(&format!(
+        "git config --system protocol.file.allow always; cd /srv; git init -qb main part; git init -qb main origin
+        cd part; echo 1 >file; git add .; {COMMIT} 1
+        cd ../origin; git submodule -q add /srv/part; {COMMIT} 1
+        git checkout -qb next; echo 2 >new; git add .; {COMMIT} 2; mv ../part ../away"
+    ));
+    let states = |rev| {
+        format!("file:///srv/origin: {{git.latest: [target: /srv/work, rev: {rev}, depth: 1, submodules: true]}}")
+    };
+    lab.states(&states("main"));
+    lab.apply(&[]).exits(1);
+    lab.repairs("mv /srv/away /srv/part");
+    assert_eq!(lab.sh("cat /srv/work/part/file"), "1");
+    lab.converges(&states("next"));
+    assert_eq!(lab.sh("cat /srv/work/new"), "2");
+}
+
+#[test]
 fn a_package_and_all_it_needs_come_before_what_is_written_after_its_first_user() {
     let lab = Lab::new(1);
     lab.states(

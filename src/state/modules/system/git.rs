@@ -127,6 +127,12 @@ impl Latest {
         }
     }
 
+    /// Whether a submodule is missing or at another commit, as after an update that failed.
+    fn submodules_lag(&self, plan: &mut Plan) -> Planned<bool> {
+        let status = format!("cd {} && git submodule status --recursive", quote_path(&self.target));
+        Ok(self.submodules && self.git.ask(plan, &status)?.lines().any(|line| line.starts_with(['-', '+'])))
+    }
+
     /// The commands that follow once the checkout is at its commit.
     fn finish(&self, is_branch: bool) -> impl Iterator<Item = String> {
         let upstream = quote(format!("{}/{}", self.remote, self.rev));
@@ -160,7 +166,7 @@ impl Latest {
         Ok(steps)
     }
 
-    fn update_steps(&self, plan: &mut Plan, commit: &str) -> Planned<Vec<String>> {
+    fn update_steps(&self, plan: &mut Plan, commit: &str, is_branch: bool) -> Planned<Vec<String>> {
         let (remote, url) = (quote(&self.remote), quote(&self.url));
         let script = format!(
             "cd {} && git rev-parse --git-dir >/dev/null && printf '%s\\n' \"$(git rev-parse -q --verify HEAD)\" \
@@ -179,6 +185,10 @@ impl Latest {
         if known_url != self.url {
             steps
                 .push(format!("git remote {} -- {remote} {url}", if known_url.is_empty() { "add" } else { "set-url" }));
+        }
+        if moves && is_branch && self.depth.is_some() {
+            // A shallow clone fetches only the branch that it was made of.
+            steps.push(format!("git remote set-branches -- {remote} {}", quote(&self.rev)));
         }
         if moves {
             steps.push(format!("git fetch -q --tags{} {remote}", if self.force_fetch { " --force" } else { "" }));
@@ -212,8 +222,9 @@ impl State for Latest {
         if !commit.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return fail("the repository's answer is no commit");
         }
-        let mut steps = if is_new { self.clone_steps(plan, &commit)? } else { self.update_steps(plan, &commit)? };
-        if !steps.is_empty() {
+        let mut steps =
+            if is_new { self.clone_steps(plan, &commit)? } else { self.update_steps(plan, &commit, is_branch)? };
+        if !steps.is_empty() || self.submodules_lag(plan)? {
             steps.extend(self.finish(is_branch));
             let script =
                 self.git.command(format!("cd {} && {}", quote_path(&self.target), steps.join(" && "))).captured();
