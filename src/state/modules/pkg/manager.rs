@@ -197,6 +197,7 @@ impl Manager {
 
     /// Installs the package file at `$k_tmp`, which must be that of `name`, or no run would find it installed.
     pub fn install_file(self, name: &str, options: &Options) -> String {
+        let options = &Options { repository: None, only_upgrade: false, ..options.clone() };
         let (ending, command) = match self {
             // dpkg alone would leave a package with missing dependencies unpacked, after which apt refuses all work.
             Self::Apt => ("deb", format!("{APT} {}", Self::apt_install(options))),
