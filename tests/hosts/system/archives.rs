@@ -17,6 +17,20 @@ fn pack(lab: &Lab, version: &str, script: &str) -> String {
 }
 
 #[test]
+fn a_selection_of_members_is_unpacked_once() {
+    let lab = Lab::new(1);
+    pack(&lab, "1", "touch app/notes app/big.log; tar -cf ../states/app.tar app");
+    let states =
+        |options: &str| format!("/opt: {{archive.extracted: [source: 'salt://app.tar', options: '{options}']}}");
+    lab.converges(&states("--strip-components 0 app/notes"));
+    assert_eq!(lab.sh("ls /opt/app"), "notes");
+    lab.converges(&states("--exclude=*.log"));
+    lab.sh("test -d /opt/app/bin && ! test -e /opt/app/big.log && rm -r /opt/app/*");
+    lab.converges(&states("--exclude=*.log"));
+    assert_eq!(lab.sh("ls /opt/app"), "bin\nlink\nnotes");
+}
+
+#[test]
 fn tar_and_zip_archives_are_unpacked_and_completed() {
     let lab = Lab::new(1);
     pack(

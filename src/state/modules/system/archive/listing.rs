@@ -59,6 +59,15 @@ impl Format {
         Ok(Self { is_zip, options, stripped })
     }
 
+    /// The options, if they make tar leave out some of the members that it lists.
+    pub fn selection(&self) -> &[String] {
+        let selects = |(at, word): (usize, &String)| {
+            let is_name = !word.starts_with('-') && !self.options[..at].ends_with(&["--strip-components".into()]);
+            is_name || ["--exclude", "--files-from"].iter().any(|option| word.starts_with(option))
+        };
+        if !self.is_zip && self.options.iter().enumerate().any(selects) { &self.options } else { &[] }
+    }
+
     /// A command that prints the names in the file that the shell word `file` stands for.
     pub fn list(&self, file: &str) -> String {
         // Both take further options from the environment.

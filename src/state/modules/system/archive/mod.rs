@@ -32,7 +32,7 @@ pub const FUNCTIONS: &[Function] = &[Function::new(
     content::SOURCE,
     &[
         ("archive_format", "`tar` or `zip`; by default `zip` for a source that ends in `.zip`."),
-        ("options", "Options for `tar` or `unzip`, such as `--strip-components=1`."),
+        ("options", "Options for `tar` or `unzip`, such as `--strip-components=1`. If they choose among a tar's members, it is unpacked again only once all its files are gone."),
         ("tar_options", "The older name of `options`."),
         ("if_missing", "A path whose existence means that there is nothing to do."),
         ("source_hash_update", "Whether to unpack again unless kmodel has unpacked this very archive there."),
@@ -74,15 +74,24 @@ struct Extracted {
     force: bool,
 }
 
+/// What the host has of an archive's members.
+struct Survey {
+    is_complete: bool,
+    has_files: bool,
+    /// The paths that unpacking must not meet.
+    in_the_way: Vec<PathBuf>,
+}
+
 fn read(args: &Args) -> Parsed {
     let (folder, owned) = (args.name_path()?, args.path("enforce_ownership_on")?);
     if owned.as_ref().is_some_and(|owned| !owned.starts_with(&folder)) {
         return Err(args.wrong("enforce_ownership_on", "must be inside `name`"));
     }
-    let key = hex::encode(&Sha256::digest([&args.chunk.id, &args.name()].map(String::as_str).join("\0"))[..10]);
+    let format = Format::read(args)?;
+    let identity = [&[args.chunk.id.clone(), args.name()], format.selection()].concat();
+    let key = hex::encode(&Sha256::digest(identity.join("\0"))[..10]);
     Ok(Box::new(Extracted {
         content: Content::read(args)?.ok_or_else(|| args.wrong("source", "is required"))?,
-        format: Format::read(args)?,
         record: format!("\"$k_home/archives1/{key}\""),
         owner: Permissions { mode: None, ..permissions(args, "mode")? },
         if_missing: args.path("if_missing")?,
@@ -92,6 +101,7 @@ fn read(args: &Args) -> Parsed {
         clean: args.flag("clean", false)?,
         clean_parent: args.flag("clean_parent", false)?,
         force: args.flag("force", false)?,
+        format,
         folder,
         owned,
     }))
@@ -120,21 +130,22 @@ impl Extracted {
         listed.or_else(|error| fail(format!("cannot list the archive: {error}")))
     }
 
-    /// Whether all members are in place, and the paths that unpacking must not meet.
-    fn survey(&self, plan: &mut Plan, members: &Members) -> Planned<(bool, Vec<PathBuf>)> {
+    fn survey(&self, plan: &mut Plan, members: &Members) -> Planned<Survey> {
         members.keys().for_each(|member| plan.expect(&self.folder.join(member)));
-        let (mut is_complete, mut in_the_way, root) = (true, Vec::new(), plan.resolve(&self.folder)?);
+        let mut survey = Survey { is_complete: true, has_files: false, in_the_way: Vec::new() };
+        let root = plan.resolve(&self.folder)?;
         for (member, is_folder) in members {
             let path = self.folder.join(member);
             let found = if *is_folder { plan.stat(&path)? } else { plan.lstat(&path)? };
             let fits = found.map(|found| (found.kind == Kind::Directory) == *is_folder);
-            is_complete &= fits == Some(true);
+            survey.is_complete &= fits == Some(true);
+            survey.has_files |= fits == Some(true) && !is_folder;
             // A link, perhaps of an earlier archive, would lead the members under it elsewhere.
             if fits == Some(false) || (*is_folder && !plan.resolve(&path)?.starts_with(&root)) {
-                in_the_way.push(path);
+                survey.in_the_way.push(path);
             }
         }
-        Ok((is_complete, in_the_way))
+        Ok(survey)
     }
 
     fn top_level(&self, members: &Members) -> Vec<PathBuf> {
@@ -228,8 +239,10 @@ impl State for Extracted {
         if self.single_folder && !is_single_folder {
             return fail("the archive does not hold a single folder; `enforce_toplevel: False` allows that");
         }
-        let (is_complete, in_the_way) = self.survey(plan, &members)?;
-        if is_complete && !is_due {
+        let Survey { is_complete, has_files, in_the_way } = self.survey(plan, &members)?;
+        // The listing cannot tell which members a selection leaves out, so there the record decides.
+        let is_selected = !self.format.selection().is_empty() && recorded == checksum && has_files;
+        if (is_complete || is_selected) && !is_due {
             return self.keep_owner(plan, &members);
         }
         let blob = self.content.load(plan)?;
