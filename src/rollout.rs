@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::host::check_keys;
 use crate::model::{Model, Node};
-use crate::problem::Problem;
+use crate::problem::{Problem, expect_settings};
 use crate::target::{Candidate, Target};
 use crate::value::Value;
 
@@ -98,7 +97,7 @@ impl Stages {
         let mut stages: Vec<Stage> = Vec::new();
         for entry in settings.own("stages").one_or_many() {
             if entry.is_container() {
-                check_keys(entry, "a stage", &[&["name", "target"], &KEYS[1..]].concat())?;
+                expect_settings(entry, "a stage", &[&["name", "target"], &KEYS[1..]].concat())?;
             }
             let name = entry.as_str().or(entry.get("name").and_then(Value::as_str));
             let name = name.ok_or_else(|| entry.expected("a stage", "a name, or a map with a `name`"))?;
@@ -145,7 +144,7 @@ impl Stages {
     /// Reads the node's `kmodel:rollout`, and takes what that leaves out from its stage.
     pub fn policy(&self, node: &Node) -> Result<Policy, Problem> {
         let own = node.parameters.lookup("kmodel:rollout").cloned().unwrap_or_default();
-        check_keys(&own, "kmodel:rollout", &KEYS)?;
+        expect_settings(&own, "kmodel:rollout", &KEYS)?;
         let stage = self.position(node, own.get("stage").filter(|name| !name.is_null()))?;
         let levels = [Some(&own), self.0.get(stage).map(|stage| &stage.settings)];
         let get = |key| levels.into_iter().find_map(|level| level?.get(key).filter(|value| !value.is_null()));

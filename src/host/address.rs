@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::problem::Problem;
+use crate::problem::{Problem, expect_settings};
 use crate::value::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,9 +29,9 @@ impl Address {
         let mut address =
             Self { ssh: Some(SshAddress { host: name.to_owned(), ..SshAddress::default() }), sudo: false };
         let own = parameters.get("kmodel").cloned().unwrap_or_default();
-        check_keys(&own, "`kmodel`", &["transport", "ssh", "ledger", "rollout", "pki"])?;
+        expect_settings(&own, "`kmodel`", &["transport", "ssh", "ledger", "rollout", "pki"])?;
         let ssh = own.get("ssh").cloned().unwrap_or_default();
-        check_keys(&ssh, "kmodel:ssh", &["host", "port", "user", "key", "sudo"])?;
+        expect_settings(&ssh, "kmodel:ssh", &["host", "port", "user", "key", "sudo"])?;
         ssh.entries().try_for_each(|(key, value)| address.set(name, key, value, model_folder))?;
         match parameters.lookup("kmodel:transport") {
             Some(transport) if transport.as_str() == Some("local") => address.ssh = None,
@@ -81,18 +81,6 @@ impl Address {
 }
 
 /// Refuses settings that are not a map of the `known` keys.
-pub fn check_keys(settings: &Value, subject: &str, known: &[&str]) -> Result<(), Problem> {
-    if settings.as_map().is_none() && !settings.is_null() {
-        return Err(settings.expected(subject, "a map"));
-    }
-    match settings.entries().find(|(key, _)| !known.contains(&key.as_str())) {
-        Some((key, _)) => {
-            Err(Problem::new(format!("{subject} has no setting `{key}`")).at(key.span(), "unknown").suggest(key, known))
-        }
-        None => Ok(()),
-    }
-}
-
 /// ssh hands names to the shell of a `ProxyCommand`.
 fn is_plain_name(name: &str) -> bool {
     let is_odd =

@@ -18,7 +18,7 @@ mod quote;
 mod shell;
 mod ssh;
 
-pub use address::{Address, SshAddress, check_keys};
+pub use address::{Address, SshAddress};
 pub use command::{Command, capture};
 pub use connector::{Connector, SshOptions};
 pub use error::HostError;

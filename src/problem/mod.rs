@@ -240,6 +240,14 @@ pub fn refuse_unknown_keys(settings: &Value, known: &[&str]) -> Result<(), Probl
     Err(Problem::new(format!("`{key}` is not a setting")).at(key.span(), "unknown").suggest(key, known))
 }
 
+/// Like [`refuse_unknown_keys`], for a value that may also be unset or of the wrong kind.
+pub fn expect_settings(settings: &Value, subject: &str, known: &[&str]) -> Result<(), Problem> {
+    if settings.as_map().is_none() && !settings.is_null() {
+        return Err(settings.expected(subject, "a map"));
+    }
+    refuse_unknown_keys(settings, known)
+}
+
 /// The candidate that a typing slip most likely stands for.
 pub fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     const LONGEST_WORD: usize = 200;
