@@ -26,6 +26,12 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
             let shell = shells.completer(shell).expect("only known shells are accepted");
             shell.write_registration("COMPLETE", "kmodel", "kmodel", "kmodel", &mut script)?;
             context.ui.print(&String::from_utf8_lossy(&script))?;
+            // zsh runs a file of its `fpath` as the first completion, which would otherwise only register the function.
+            if shell.name() == "zsh" {
+                context
+                    .ui
+                    .print("if [[ $funcstack[1] == _kmodel ]]; then _clap_dynamic_completer_kmodel \"$@\"; fi\n")?;
+            }
         }
         Command::Manual { folder } => {
             std::fs::create_dir_all(folder)?;

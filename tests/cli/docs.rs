@@ -104,10 +104,26 @@ fn links_lead_to_pages_and_headings() {
 }
 
 #[test]
-fn bash_completes_node_names_and_man_pages_are_written() {
+fn each_shell_completes_node_names() {
     let sandbox = bundled();
-    sandbox.write("complete", "source <(kmodel completions bash); COMP_WORDS=(kmodel apply -t ct); COMP_CWORD=3; _clap_complete_kmodel kmodel ct; echo \"${COMPREPLY[@]}\"");
-    assert_eq!(sandbox.sh("PATH=$PWD/bin:$PATH bash complete 2>/dev/null"), "ctl01 ctl02 ctl03\n");
+    sandbox.write("in-bash", "source <(kmodel completions bash); COMP_WORDS=(kmodel apply -t no); COMP_CWORD=3; _clap_complete_kmodel kmodel no; echo \"${COMPREPLY[@]}\"");
+    sandbox.write("in-fish", "kmodel completions fish | source; complete -C 'kmodel apply -t no'");
+    // zsh completes only at a terminal. As from a package, the first tab finds the script in `fpath`.
+    let at_a_terminal = r#"mkdir functions; kmodel completions zsh >functions/_kmodel
+        zmodload zsh/zpty; zpty shell zsh -f
+        zpty -w shell 'fpath+=(functions); autoload compinit; compinit -uD'
+        zpty -w shell 'accept() { BUFFER="echo \"<\"${BUFFER##* -t }\">\"; exit"; zle .accept-line }; zle -N accept; bindkey ^G accept'
+        zpty -wn shell $'kmodel apply -t no\t\a'
+        zpty -r shell >screen; sed -n 's/^<\([a-z0-9]*\) *>.*/\1/p' screen"#;
+    sandbox.write("in-zsh", at_a_terminal);
+    for shell in ["bash", "fish", "zsh"] {
+        assert_eq!(sandbox.sh(&format!("PATH=$PWD/bin:$PATH timeout 60 {shell} in-{shell}")), "node01\n", "{shell}");
+    }
+}
+
+#[test]
+fn man_pages_are_written() {
+    let sandbox = Sandbox::new(&[]);
     sandbox.ok("manual man");
     assert_mentions(&sandbox.read("man/kmodel-apply.1"), &["dry\\-run"]);
 }
