@@ -50,11 +50,12 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
         Command::Init => init(context)?,
         Command::Encrypt { file: None, .. } => ui.print(&(recipients()?.seal(&given_secret()?)? + "\n"))?,
         Command::Encrypt { file: Some(path), keys } => {
+            let (mut file, recipients) = (SecretFile::read(path)?, recipients()?);
             for key in keys {
-                let file = SecretFile::read(path)?;
-                let value = file.lookup(key)?;
-                file.put(&value, &recipients()?.seal(&plain_text(context, &value)?)?)?;
+                let value = file.scalar(key)?;
+                file.put(&value, &recipients.seal(&plain_text(context, &value)?)?)?;
             }
+            file.save()?;
         }
         Command::Show { file, key } => {
             let value = match (file.as_deref().map(SecretFile::read).transpose()?, key) {
@@ -68,8 +69,8 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
             )?;
         }
         Command::Edit { file, key } => {
-            let (file, recipients) = (SecretFile::read(file)?, recipients()?);
-            let value = file.lookup(key)?;
+            let (mut file, recipients) = (SecretFile::read(file)?, recipients()?);
+            let value = file.scalar(key)?;
             let around = sealed::replace::<Problem>(&value.to_text(), |_, _| Ok(Some(String::new())))?;
             plain_text(context, &Value::from(around).at(value.span()))?;
             let new = if std::io::stdin().is_terminal() {
@@ -77,7 +78,10 @@ pub fn run(context: &Context, command: &Command) -> Outcome {
             } else {
                 Some(given_secret()?)
             };
-            new.map(|new| file.put(&value, &recipients.seal(&new)?)).transpose()?;
+            if let Some(new) = new {
+                file.put(&value, &recipients.seal(&new)?)?;
+                file.save()?;
+            }
         }
         Command::Generate { kind: Some(kind) } => ui.print(&(recipients()?.seal(&generate(kind)?)? + "\n"))?,
         Command::Generate { kind: None } => {

@@ -56,11 +56,19 @@ impl SecretFile {
         })
     }
 
-    /// Puts the sealed value `token` in the place of the scalar `old`.
-    pub fn put(&self, old: &Value, token: &str) -> Result<(), Problem> {
-        if old.is_container() || old.is_null() {
-            return Err(old.expected("a secret", "text").help("write `''` for a value that is still to be given"));
+    /// Like [`SecretFile::lookup`], for a value that a secret can replace.
+    pub fn scalar(&self, key: &str) -> Result<Value, Problem> {
+        match self.lookup(key)? {
+            value if value.is_container() => Err(value.expected("a secret", "text").help("name each value in it")),
+            value if value.is_null() => {
+                Err(value.expected("a secret", "text").help("write `''` for a value that is still to be given"))
+            }
+            value => Ok(value),
         }
+    }
+
+    /// Puts the sealed value `token` in the place of the scalar `old`, for [`SecretFile::save`] to write.
+    pub fn put(&mut self, old: &Value, token: &str) -> Result<(), Problem> {
         let (text, Range { mut start, end }) = (self.source.text, old.span().range());
         let before = text[..start].trim_end();
         let header =
@@ -76,10 +84,15 @@ impl SecretFile {
                 .at(old.span(), "here")
                 .help("pipe it into `kmodel secret encrypt`, and paste the result"));
         }
-        self.save(&changed)
+        self.source = Source::register(self.source.name, changed);
+        Ok(())
     }
 
-    fn save(&self, text: &str) -> Result<(), Problem> {
+    pub fn save(&self) -> Result<(), Problem> {
+        self.write(self.source.text)
+    }
+
+    fn write(&self, text: &str) -> Result<(), Problem> {
         let had_mark = std::fs::read(&self.path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes()));
         save::replace(&self.path, &format!("{}{text}", if had_mark { "\u{feff}" } else { "" }))
     }
@@ -106,6 +119,6 @@ pub fn rewrite(
         );
     }
     errors.or_ok(())?;
-    changed.iter().try_for_each(|(file, text)| file.save(text))?;
+    changed.iter().try_for_each(|(file, text)| file.write(text))?;
     Ok(count)
 }
