@@ -27,10 +27,8 @@ impl Location {
     pub fn find(base: Option<&Path>, allowed: &[PathBuf]) -> Result<Location, Problem> {
         let here = std::env::current_dir()
             .map_err(|error| Problem::new(format!("cannot tell the current folder: {error}")))?;
-        let holds_model =
-            |folder: &&Path| has_settings(folder) || (folder.join("nodes").is_dir() && folder.join("classes").is_dir());
         let only_nodes = || here.ancestors().find(|folder| folder.join("nodes").is_dir());
-        let folder = base.or_else(|| here.ancestors().find(holds_model)).or_else(only_nodes);
+        let folder = base.or_else(|| here.ancestors().find(|folder| Location::holds_model(folder))).or_else(only_nodes);
         let mut location = Location { allowed: allowed.to_vec(), ..Location::default() };
         if !folder.is_some_and(has_settings) {
             location.fallback = machine_settings(&here)?;
@@ -45,6 +43,10 @@ impl Location {
         location.allowed.extend(outside);
         location.fallback.shift_remove("inventory_base_uri");
         Ok(location)
+    }
+
+    pub fn holds_model(folder: &Path) -> bool {
+        has_settings(folder) || (folder.join("nodes").is_dir() && folder.join("classes").is_dir())
     }
 
     /// Like [`Location::find`], but first in the places where reclass looks, of which one is the folder of its script.
@@ -75,7 +77,8 @@ impl Location {
     pub fn open(&self) -> Result<Model, Problem> {
         let tree = self.tree()?;
         let settings = self.settings(&tree)?;
-        Model::new(Arc::new(tree), settings)
+        let note = format!("in the model {}", tree.root().display());
+        Model::new(Arc::new(tree), settings).map_err(|problem| problem.note(note))
     }
 }
 
