@@ -37,9 +37,9 @@ impl<'a> Unsealer<'a> {
         Ok(())
     }
 
-    /// Teaches `mask` those of a node's secrets that the user's keys open.
-    pub fn teach(&self, node: &Node, mask: &mut Mask) {
-        _ = self.open(&node.parameters, mask, &mut Problems::default());
+    /// Teaches `mask` those of a node's secrets that the user's keys open, and tells whether these are all.
+    pub fn teach(&self, node: &Node, mask: &mut Mask) -> bool {
+        self.open(&node.parameters, mask, &mut Problems::default()).is_ok()
     }
 
     pub fn value(&self, value: &Value) -> Result<Value, Problems> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::cli::context::{Context, Workspace};
@@ -88,10 +89,11 @@ impl Reach {
         let hosts = self.hosts(context, workspace)?;
         let names = self.select(context, workspace, &hosts, target)?;
         let mut mask = Mask::new(context.options.show_secrets);
+        let knows_secrets = AtomicBool::new(true);
         let members = Member::render_all(&workspace.model, &hosts, &names, &mut mask, &|node, mask| {
             mask.learn_node(node);
             // A host may print what it was once given.
-            Unsealer::new(&context.keyring).teach(node, mask);
+            knows_secrets.fetch_and(Unsealer::new(&context.keyring).teach(node, mask), Ordering::Relaxed);
             Ok(())
         });
         context.ui.hide(mask.clone());
@@ -106,13 +108,20 @@ impl Reach {
             };
             (node.name.clone(), result)
         });
-        Ok(Visits { results, mask, interrupted: hosts.interrupt().is_raised() })
+        Ok(Visits {
+            results,
+            mask,
+            knows_secrets: knows_secrets.into_inner(),
+            interrupted: hosts.interrupt().is_raised(),
+        })
     }
 }
 
 pub struct Visits<R> {
     pub results: Vec<(Text, Result<R, HostError>)>,
     pub mask: Mask,
+    /// Whether the mask holds all the encrypted values of the nodes.
+    pub knows_secrets: bool,
     interrupted: bool,
 }
 

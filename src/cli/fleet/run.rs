@@ -35,6 +35,9 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
     let visits = args.reach.visit(context, &args.target, |_, host| {
         host.link.shell().perform_keeping(&command.clone().or_shell(&host.facts.login.shell).captured(), OUTPUT_LIMIT)
     })?;
+    if !visits.knows_secrets && !context.options.show_secrets {
+        context.ui.say("warning: your keys do not open all secrets of these nodes, so these cannot be hidden");
+    }
     let masked = |text: String| visits.mask.text(&text).into_owned();
     let answers = visits.results.iter().map(|(name, result)| match result {
         Ok(output) => (name.as_str(), Some(output.status), masked(output.text())),
