@@ -107,6 +107,8 @@ impl Stages {
             let parse = |target: &Value| {
                 Target::parse(&target.to_text(), settings.own("node_groups"))
                     .and_then(|parsed| parsed.unknown_names(&[model]).into_iter().next().map_or(Ok(parsed), Err))
+                    // A mistyped pattern would lift the stage's limits from its nodes.
+                    .and_then(|parsed| if parsed.may_match(model) { Ok(parsed) } else { Err(parsed.matches_nothing()) })
                     .map_err(|problem| problem.at(target.span(), "here"))
             };
             stages.push(Stage {

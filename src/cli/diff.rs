@@ -68,7 +68,7 @@ pub fn run(context: &Context, args: &Args) -> Outcome {
         Output::Markdown => report.markdown(args.all),
         Output::Html => report.html(),
     })?;
-    let changed = args.exit_code && !report.affected.is_empty();
+    let changed = args.exit_code && !(report.affected.is_empty() && report.uncompared.is_empty());
     let errors: Problems = report.broken.into_iter().chain(report.violations).collect();
     Ok(errors.or_ok(if changed { Status::Changes } else { Status::Success })?)
 }

@@ -3,13 +3,13 @@
 use super::reference::{self, Part};
 use super::settings::Syntax;
 use crate::contract::Contract;
-use crate::problem::Problem;
+use crate::problem::{Problem, nearest};
 use crate::source::{Source, Span};
 use crate::value::{Data, Key, Text, Value};
 use crate::yaml::{self, Dialect, RepeatedKey};
 
 /// The top-level keys that mean something.
-pub const SECTIONS: [&str; 6] = ["classes", "applications", "parameters", "exports", "environment", "schema"];
+const SECTIONS: [&str; 6] = ["classes", "applications", "parameters", "exports", "environment", "schema"];
 
 #[derive(Debug, Default)]
 pub struct ModelFile {
@@ -18,6 +18,8 @@ pub struct ModelFile {
     /// The whole file as YAML reads it.
     pub written: Value,
     pub repeated_keys: Vec<RepeatedKey>,
+    /// The ignored keys that look like a mistyped section.
+    pub slips: Vec<Key>,
     pub classes: Vec<(Text, Span)>,
     pub applications: Vec<(Text, Span)>,
     pub environment: Option<Text>,
@@ -80,7 +82,15 @@ impl ModelFile {
         }
         let mut file = ModelFile::from_value(value, syntax)?;
         (file.span, file.repeated_keys) = (source.span(0..0), repeated_keys);
+        file.slips = file.ignored_keys().filter(|key| nearest(key, SECTIONS).is_some()).cloned().collect();
         Ok(file)
+    }
+
+    /// The top-level keys that mean nothing, but for those that by custom only hold anchors.
+    pub fn ignored_keys(&self) -> impl Iterator<Item = &Key> {
+        let is_ignored =
+            |key: &&Key| !(SECTIONS.contains(&key.as_str()) || key.starts_with('.') || key.starts_with("x-"));
+        self.written.entries().map(|(key, _)| key).filter(is_ignored)
     }
 
     pub(super) fn from_value(written: Value, syntax: &Syntax) -> Result<ModelFile, Problem> {
@@ -115,6 +125,11 @@ impl ModelFile {
             ..file
         })
     }
+}
+
+pub fn ignored_key(key: &Key) -> Problem {
+    let problem = Problem::warning(format!("the top-level key `{key}` is ignored")).rule("ignored-key");
+    problem.at(key.span(), "here").help("indent it under `parameters`").suggest(key, SECTIONS)
 }
 
 impl RepeatedKey {

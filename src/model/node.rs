@@ -2,6 +2,7 @@
 
 use typed_arena::Arena;
 
+use super::file::ignored_key;
 use super::lineage::Lineage;
 use super::query::Query;
 use super::resolve::{EXPORTS, PARAMETERS, Resolver};
@@ -78,8 +79,9 @@ impl Model {
         }
         let repeated = lineage.merged().flat_map(|member| &member.class.file.repeated_keys);
         let repeated = repeated.filter(|key| key.dropped != key.kept).map(|key| key.warning());
+        let slips = lineage.merged().flat_map(|member| &member.class.file.slips).map(ignored_key);
         problems.extend(
-            found.into_iter().chain(repeated).map(|problem| {
+            found.into_iter().chain(repeated).chain(slips).map(|problem| {
                 if problem.is_error() { lineage.locate(problem) } else { problem.on_node(&lineage.node) }
             }),
         );

@@ -76,6 +76,9 @@ impl Settings {
     pub fn load(tree: &dyn Tree, fallback: &Map, overrides: &Map) -> Result<Settings, Problem> {
         let read = |name: &str| tree.kind(name).map(|_| read_file(tree.source(name)?)).transpose();
         let (reclass, kmodel) = (read(RECLASS_FILE)?, read(KMODEL_FILE)?);
+        if kmodel.is_none() && tree.kind("kmodel.yaml").is_some() {
+            return Err(Problem::new("kmodel.yaml would be ignored").help(format!("name it {KMODEL_FILE}")));
+        }
         let mut written = match (reclass, &kmodel) {
             (None, None) => fallback.clone(),
             (reclass, _) => reclass.unwrap_or_default(),
@@ -127,7 +130,8 @@ impl<'a> Reader<'a> {
         let base = self.text("inventory_base_uri", ".")?;
         let (nodes, classes) = (self.text("nodes_uri", "nodes")?, self.text("classes_uri", "classes")?);
         // A checkout's settings often name the place where it is installed, so its own folders come first.
-        let base = if tree.kind(&nodes).is_some() { "" } else { &base };
+        let is_inner = !base.starts_with(['/', '~']) && tree.kind(&crate::tree::join(&base, &nodes)).is_some();
+        let base = if !is_inner && tree.kind(&nodes).is_some() { "" } else { &base };
         let optional_classes = self.texts("ignore_class_notfound_regexp")?;
         let optional_classes = match (self.flag("ignore_class_notfound", false)?, optional_classes) {
             (false, _) => Vec::new(),

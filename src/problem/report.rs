@@ -29,10 +29,13 @@ impl Problem {
             let offset = excerpts.0.last().map_or(0, |last| last.offset + last.text.len() + 1);
             excerpts.0.extend(Excerpt::new(*span, label, offset, look));
         }
+        let has_odd_space = excerpts.0.iter().any(|excerpt| excerpt.text.contains('\u{a0}'));
+        let noted =
+            has_odd_space.then(|| self.clone().note("the line holds a non-breaking space, which counts as a letter"));
         let theme = if look.colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         let mut text = String::new();
         let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_links(false);
-        match handler.render_report(&mut text, &Report { problem: self, excerpts }) {
+        match handler.render_report(&mut text, &Report { problem: noted.as_ref().unwrap_or(self), excerpts }) {
             Ok(()) => text,
             Err(fmt::Error) => format!("{self}\n"),
         }

@@ -7,6 +7,7 @@ use crate::memo::Memo;
 use crate::model::{Model, Node};
 use crate::problem::{Problem, Problems};
 use crate::record;
+use crate::state::chunk::Chunk;
 use crate::state::compile::compile;
 use crate::state::{Program, Site, Sources, Unit};
 use crate::template::{Mine, ModelMine, Templates};
@@ -68,22 +69,31 @@ impl Offline {
         Ok(!self.templates().roots().sls_names()?.is_empty())
     }
 
-    /// Compiles a node's highstate, and renders its files.
-    pub fn check(&self, node: &Node) -> Result<Compiled, Problems> {
-        let compiled = self.compile(node, &[])?;
-        compiled.program.check_files(&compiled.site).on_node(&node.name).or_ok(compiled)
+    /// Compiles a node's highstate and renders its files. The problems are those of single states, which spoil no other.
+    pub fn review(&self, node: &Node) -> Result<(Compiled, Problems), Problems> {
+        let (site, chunks) = self.chunks(node, &[], self.grains(node))?;
+        let (program, mut problems) = Program::to_review(chunks, &site).map_err(|all| all.on_node(&node.name))?;
+        problems.extend(program.check_files(&site));
+        Ok((Compiled { program, site }, problems.on_node(&node.name)))
     }
 
     pub fn compile(&self, node: &Node, named: &[String]) -> Result<Compiled, Problems> {
-        let grains = self.inputs.facts(&node.name).unwrap_or_else(|| assumed_grains(&node.name));
-        self.compile_with(node, named, grains)
+        self.compile_with(node, named, self.grains(node))
     }
 
     pub fn compile_with(&self, node: &Node, named: &[String], grains: Value) -> Result<Compiled, Problems> {
+        let (site, chunks) = self.chunks(node, named, grains)?;
+        Ok(Compiled { program: Program::for_site(chunks, &site).map_err(|all| all.on_node(&node.name))?, site })
+    }
+
+    fn grains(&self, node: &Node) -> Value {
+        self.inputs.facts(&node.name).unwrap_or_else(|| assumed_grains(&node.name))
+    }
+
+    fn chunks(&self, node: &Node, named: &[String], grains: Value) -> Result<(Site, Vec<Chunk>), Problems> {
         let site = Site::new(&self.sources, node, grains, None, self.mine.clone());
-        let program =
-            compile(&site.renderer, self.model, node, named).and_then(|chunks| Program::for_site(chunks, &site));
-        Ok(Compiled { program: program.map_err(|problems| problems.on_node(&node.name))?, site })
+        let chunks = compile(&site.renderer, self.model, node, named).map_err(|all| all.on_node(&node.name))?;
+        Ok((site, chunks))
     }
 }
 

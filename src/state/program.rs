@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::chunk::Chunk;
 use super::conditions::{self, Conditions};
+use super::plan::{Plan, Planned, fail};
 use super::requisite::{self, KEYWORDS};
 use super::{Args, Blob, Function, Requisite, Site, State, graph, modules};
 use crate::host::facts::Login;
@@ -27,6 +28,13 @@ pub struct Unit {
 }
 
 impl Unit {
+    fn new(chunk: Chunk, external: &dyn Fn(&Chunk) -> Option<&'static Function>, problems: &mut Problems) -> Unit {
+        let (function, state, conditions) =
+            read(&chunk, external, problems).unwrap_or_else(|| (&UNREAD, Arc::new(Unread), Conditions::default()));
+        let conditions = Arc::new(conditions);
+        Unit { chunk, function, requisites: Vec::new(), reactors: Vec::new(), is_listener: false, state, conditions }
+    }
+
     /// The id under which it is reported.
     pub fn id(&self) -> String {
         format!("{}{}", if self.is_listener { "listener_" } else { "" }, self.chunk.id)
@@ -62,11 +70,16 @@ pub struct Program {
 impl Program {
     /// Finds every unknown function, bad argument, dangling requisite and cycle.
     pub fn new(chunks: Vec<Chunk>) -> Result<Self, Problems> {
-        Self::with_functions(chunks, &|_| None)
+        Self::with_functions(chunks, &|_| None).and_then(|(program, unread)| unread.or_ok(program))
     }
 
     /// Like [`Program::new`], with the functions that the site's state folders provide.
     pub fn for_site(chunks: Vec<Chunk>, site: &Site) -> Result<Self, Problems> {
+        Self::to_review(chunks, site).and_then(|(program, unread)| unread.or_ok(program))
+    }
+
+    /// A program in which a state that cannot be read has a stand-in, and the problems of such states.
+    pub fn to_review(chunks: Vec<Chunk>, site: &Site) -> Result<(Self, Problems), Problems> {
         Self::with_functions(chunks, &|chunk| modules::system::external::find(site.sources.templates.roots(), chunk))
     }
 
@@ -74,12 +87,14 @@ impl Program {
     fn with_functions(
         chunks: Vec<Chunk>,
         external: &dyn Fn(&Chunk) -> Option<&'static Function>,
-    ) -> Result<Self, Problems> {
+    ) -> Result<(Self, Problems), Problems> {
         let mut problems = Problems::default();
         let links = requisite::links(&chunks, &mut problems);
         let order = graph::order(&chunks, &links, &mut problems);
-        let mut units: Vec<_> = chunks.into_iter().map(|chunk| read(chunk, external, &mut problems)).collect();
-        if problems.has_errors() {
+        let has_order = !problems.has_errors();
+        let mut units: Vec<_> =
+            chunks.into_iter().map(|chunk| Some(Unit::new(chunk, external, &mut problems))).collect();
+        if !has_order {
             return Err(problems);
         }
 
@@ -125,7 +140,10 @@ impl Program {
                 }
             }
         }
-        if problems.has_errors() { Err(problems) } else { Ok(Self { units, warnings: problems }) }
+        Ok(match problems.has_errors() {
+            true => (Self { units, warnings: Problems::default() }, problems),
+            false => (Self { units, warnings: problems }, Problems::default()),
+        })
     }
 
     /// Finds missing sources and broken templates. A state that may well not run is left to fail
@@ -156,11 +174,26 @@ impl Program {
     }
 }
 
-fn read(chunk: Chunk, external: &dyn Fn(&Chunk) -> Option<&'static Function>, problems: &mut Problems) -> Option<Unit> {
+/// Stands in for a state that cannot be read, so that the others can be reviewed.
+struct Unread;
+
+static UNREAD: Function = Function::new("unread", "", |_| Ok(Box::new(Unread))).reacts();
+
+impl State for Unread {
+    fn plan(&self, _: &mut Plan) -> Planned {
+        fail("this state cannot be read")
+    }
+}
+
+fn read(
+    chunk: &Chunk,
+    external: &dyn Fn(&Chunk) -> Option<&'static Function>,
+    problems: &mut Problems,
+) -> Option<(&'static Function, Arc<dyn State>, Conditions)> {
     let name = chunk.full_function();
     let built_in = modules::all().find(|function| function.name == name);
     // `module.run` is built in, but the function that it calls may not be.
-    let own = (built_in.is_none() || chunk.module == "module").then(|| external(&chunk)).flatten();
+    let own = (built_in.is_none() || chunk.module == "module").then(|| external(chunk)).flatten();
     let Some(function) = own.or(built_in) else {
         let problem = Problem::new(format!("kmodel has no state function `{name}`"))
             .at(chunk.span, format!("in the state `{}`", chunk.id))
@@ -169,7 +202,7 @@ fn read(chunk: Chunk, external: &dyn Fn(&Chunk) -> Option<&'static Function>, pr
         problems.push(problem.suggest(&name, modules::all().map(|function| function.name)));
         return None;
     };
-    let args = Args { chunk: &chunk };
+    let args = Args { chunk };
     let mut globals: Vec<_> = KEYWORDS.iter().map(|(keyword, ..)| *keyword).collect();
     globals.extend(conditions::PARAMETERS.iter().map(|(name, _)| *name));
     if args.value("onlyif").or(args.value("unless")).is_some() {
@@ -180,12 +213,11 @@ fn read(chunk: Chunk, external: &dyn Fn(&Chunk) -> Option<&'static Function>, pr
         problems.push(args.wrong(key, "is implemented only for `onlyif` and `unless`"));
         globals.push(key);
     }
-    problems.extend(function.check_names(&chunk, &globals));
+    problems.extend(function.check_names(chunk, &globals));
     if chunk.name.contains('\0') {
         problems.push(args.wrong("name", "holds a NUL character"));
     }
     let conditions = Conditions::read(&args, function).map_err(|problem| problems.push(problem));
     let state = (function.parse)(&args).map_err(|problem| problems.push(problem));
-    let (state, conditions) = (state.ok()?.into(), Arc::new(conditions.ok()?));
-    Some(Unit { chunk, function, requisites: Vec::new(), reactors: Vec::new(), is_listener: false, state, conditions })
+    Some((function, state.ok()?.into(), conditions.ok()?))
 }

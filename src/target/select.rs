@@ -73,6 +73,12 @@ impl Target {
         self.expression.leaves().into_iter().filter_map(unknown).collect()
     }
 
+    /// False if their names alone rule out all nodes.
+    pub fn may_match(&self, model: &Model) -> bool {
+        let named = |name| Candidate { name, lineage: None, pillar: None, grains: None };
+        model.node_names().any(|name| self.matches(&named(name)) != Some(false))
+    }
+
     pub fn matches_nothing(&self) -> Problem {
         Problem::new(format!("no node matches the target `{}`", self.text))
     }

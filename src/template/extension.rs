@@ -27,7 +27,10 @@ pub fn run_extension(renderer: &Renderer, path: &str, request: Value) -> Result<
         input.rewind()?;
         Command::new(&program).stdin(input).output()
     };
-    let output = run().map_err(|error| format!("cannot run {path}: {error}"))?;
+    let output = run().map_err(|error: std::io::Error| match error.kind() {
+        std::io::ErrorKind::NotFound => format!("cannot run {path}: its `#!` line names no program, or ends in CRLF"),
+        _ => format!("cannot run {path}: {error}"),
+    })?;
     if !output.status.success() {
         return Err(format!("{path} failed ({}): {}", output.status, String::from_utf8_lossy(&output.stderr).trim()));
     }

@@ -152,6 +152,40 @@ fn only_newly_broken_nodes_fail_the_command() {
 }
 
 #[test]
+fn a_state_that_kmodel_lacks_hides_no_other_change() {
+    let states = "net: {network.system: [mtu: {{ pillar.mtu }}, watch: [/etc/motd]]}
+/etc/motd: {file.managed: [source: 'salt://motd', template: jinja]}";
+    let node = "{applications: [s], parameters: {mtu: 1500}}";
+    let model = Sandbox::new(&[("nodes/n1.yml", node), ("states/s.sls", states), ("states/motd", "hello\n")]);
+    model.commit();
+    assert_mentions(&model.ok("diff --states --exit-code"), &["No node changes, of 1 compared"]);
+
+    model.write("states/motd", "welcome\n");
+    model.edit("nodes/n1.yml", "1500", "9000");
+    let report = model.run("diff --states --exit-code").exits(3).stdout;
+    assert_mentions(&report, &["welcome", "network.system net:mtu: 1500 → 9000", "Faulty on both sides"]);
+    assert_eq!(model.ok("nodes -t D@HEAD"), "n1\n");
+
+    model.write("states/motd", "{{ nope.x }}");
+    assert_mentions(&model.run("diff --states").exits(1).stdout, &["Newly broken", "states/motd:1"]);
+    let lint = model.run("lint").exits(1);
+    assert_mentions(&(lint.stdout + &lint.stderr), &["network.system", "states/motd:1"]);
+}
+
+#[test]
+fn a_node_that_cannot_be_compared_does_not_pass_for_unchanged() {
+    let model = Sandbox::new(&[("nodes/n1.yml", "applications: [s]"), ("states/s.sls", "{{ nope.x }}")]);
+    model.commit();
+    model.ok("diff --states --exit-code");
+    model.write("states/s.sls", "{{ nope.x }}\na: test.nop");
+    assert_mentions(
+        &model.run("diff --states --exit-code").exits(3).stdout,
+        &["of 0 compared; 1 broken on both sides"],
+    );
+    assert_eq!(model.ok("nodes -t D@HEAD"), "n1\n");
+}
+
+#[test]
 fn a_query_is_traced_to_the_node_that_exports() {
     let model = committed();
     model.write("nodes/db1.yml", "parameters:\n  api_token: Zq81-first\nexports:\n  t: x${api_token}\n  ip: 1\n");

@@ -13,6 +13,7 @@ mod pki;
 mod render;
 mod review;
 mod secrets;
+mod slips;
 mod states;
 mod support;
 mod targets;

@@ -28,7 +28,7 @@ pub struct Args {
     /// The state files to apply [default: each node's highstate]
     sls: Vec<String>,
     /// Show what would change, and change nothing
-    #[arg(short = 'n', long)]
+    #[arg(short = 'n', long, alias = "test")]
     dry_run: bool,
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,

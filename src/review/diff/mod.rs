@@ -83,7 +83,7 @@ impl Sides {
         let offline = self.offline(inputs);
         let has_states = offline.iter().any(|side| side.has_states().unwrap_or(true));
         let (report, _) = self.compare(&self.node_names(), has_states.then_some(offline), None, &[])?;
-        Ok(report.affected.into_iter().chain(report.undecided).collect())
+        Ok([report.affected, report.uncompared, report.reordered].concat())
     }
 }
 

@@ -24,7 +24,10 @@ pub struct NodeDiff {
     pub errors: [Problems; 2],
     pub changes: Vec<(Change, Blame)>,
     pub keys_reordered: bool,
+    /// Whether no edit reaches the node's classes or states.
     pub has_same_files: bool,
+    /// Whether its states were compared in spite of the errors.
+    pub is_compared: bool,
     /// What the change does against contracts.
     pub violations: Problems,
     /// What could not be known without a host.
@@ -145,7 +148,16 @@ impl Differ<'_> {
         let states = keep_errors(compiled, &mut diff.errors);
         diff.unknowns.extend(offline[1].assumption(&diff.name).map(str::to_owned));
         diff.unknowns.extend(states.iter().flatten().flat_map(States::unknowns));
+        diff.has_same_files &= self.edited_states.is_empty();
+        for (errors, states) in diff.errors.iter_mut().zip(&states) {
+            errors.extend(states.iter().flat_map(|states| states.errors.clone()));
+        }
         let [Some(old), Some(new)] = &states else { return };
+        // A node that already has a faulty state, such as one that kmodel lacks, must not hide what else changes.
+        diff.is_compared = old.errors.has_errors() == new.errors.has_errors();
+        if !diff.is_compared {
+            return;
+        }
         let of_pillar: Causes = diff.changes.iter().flat_map(|(_, blame)| blame.causes.clone()).collect();
         let all_edited = self.edited_states.iter().map(String::as_str);
         let mut so_far = Causes::new();

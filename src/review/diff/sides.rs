@@ -26,7 +26,7 @@ impl Sides {
         let commit = |name: &str| {
             repository.commit(name).map_err(|error| match name {
                 "HEAD" => Problem::new("there is no commit to compare with yet").note(error.to_string()),
-                _ => Problem::new(format!("`{name}` is not a commit")).note(error.to_string()),
+                _ => Problem::new(format!("`{name}` is not a commit")).note(error.to_string()).help("`-t` names nodes"),
             })
         };
         let commits = || {

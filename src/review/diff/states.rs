@@ -34,6 +34,8 @@ pub fn edited_files(sides: &Sides) -> Result<Vec<String>, Problem> {
 /// A node's states on one side, by the name under which they are reported.
 pub struct States {
     compiled: Compiled,
+    /// Those of single states.
+    pub errors: Problems,
     positions: IndexMap<Text, usize>,
     /// For each state, its files and their text.
     files: Vec<IndexMap<Text, Blob>>,
@@ -41,7 +43,7 @@ pub struct States {
 
 impl States {
     pub fn of(offline: &Offline, node: &Node) -> Result<States, Problems> {
-        let compiled = offline.check(node)?;
+        let (compiled, errors) = offline.review(node)?;
         let Compiled { program, site } = &compiled;
         let files = |unit: &Unit| match unit.files(site).unwrap_or_default() {
             written if written.is_empty() => sources(unit, site),
@@ -49,7 +51,7 @@ impl States {
         };
         let units = program.units.iter().enumerate().filter(|(_, unit)| !unit.is_listener);
         let positions = units.map(|(position, unit)| (label(unit), position)).collect();
-        Ok(States { positions, files: program.units.iter().map(files).collect(), compiled })
+        Ok(States { positions, files: program.units.iter().map(files).collect(), compiled, errors })
     }
 
     fn unit(&self, position: usize) -> &Unit {

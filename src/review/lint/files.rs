@@ -1,6 +1,6 @@
 //! Faults that show in one class or node file by itself.
 
-use crate::model::file::{ModelFile, SECTIONS};
+use crate::model::file::{ModelFile, ignored_key};
 use crate::problem::Problem;
 use crate::sealed;
 use crate::value::{Data, Key, Value};
@@ -8,12 +8,7 @@ use crate::yaml::RepeatedKey;
 
 pub fn faults(file: &ModelFile) -> Vec<Problem> {
     let mut problems: Vec<Problem> = file.repeated_keys.iter().filter_map(repeated).collect();
-    for (key, _) in file.written.entries().filter(|(key, _)| !SECTIONS.contains(&key.as_str())) {
-        let is_anchor_shelf = key.starts_with('.') || key.starts_with("x-");
-        let problem = Problem::warning(format!("the top-level key `{key}` is ignored")).rule("ignored-key");
-        let problem = problem.at(key.span(), "here").help("indent it under `parameters`").suggest(key, SECTIONS);
-        problems.extend((!is_anchor_shelf).then_some(problem));
-    }
+    problems.extend(file.ignored_keys().map(ignored_key));
     for section in [&file.parameters, &file.exports] {
         traps(None, &section.value, &mut problems);
     }
@@ -48,6 +43,10 @@ fn traps(key: Option<&Key>, value: &Value, problems: &mut Vec<Problem>) {
         Data::Map(map) => {
             for (key, item) in map.iter() {
                 problems.extend((!key.is_text()).then(|| trap("", &key.to_value())).flatten());
+                if key.contains('\u{a0}') {
+                    let problem = Problem::warning(format!("the key `{}` holds a non-breaking space", key.trim()));
+                    problems.push(problem.rule("odd-space").at(key.span(), "here"));
+                }
                 traps(Some(key), item, problems);
             }
         }

@@ -18,7 +18,7 @@ use crate::host::Address;
 use crate::model::{Class, Model, Node};
 use crate::problem::{Problem, Problems, Severity};
 use crate::rollout::Stages;
-use crate::secret::Mask;
+use crate::secret::{Mask, Recipients};
 use crate::template::{CLOSED_SECRET_RULE, missing_from};
 use crate::value::Text;
 
@@ -29,11 +29,12 @@ pub const RULES: &[(&str, &str)] = &[
     ("compile", "A state or template that does not compile, or an argument that has no effect."),
     ("unsupported", "A filter or call that a formula names in any branch, and that kmodel lacks."),
     ("contract", "A value that breaks the `schema` of a class."),
-    ("damaged-secret", "An `ENC[…]` that no key can open."),
+    ("damaged-secret", "An `ENC[…]` that no key can open, or a recipient that is no public key."),
     (CLOSED_SECRET_RULE, "A template that decodes an encrypted value, and so cannot be checked without a key."),
     ("deprecated", "A key that a `schema` marks as deprecated."),
     ("repeated-key", "A key written twice in one map, which drops data."),
     ("ignored-key", "A top-level key that means nothing, such as a misplaced `_param`."),
+    ("odd-space", "A key that holds a non-breaking space, which does not indent."),
     ("yaml-float", "A number that loses digits, as `1.10` becomes 1.1."),
     ("yaml-sexagesimal", "Digits with colons that become a number, as `22:22` becomes 1342."),
     ("yaml-octal", "A leading zero that changes a number, as `010` becomes 8. File modes are exempt."),
@@ -60,11 +61,15 @@ struct Findings {
 /// The faults of the nodes `names`, ordered by place. If these are all nodes, also those of what no node uses.
 pub fn lint(model: &Model, names: &[Text], offline: &Offline) -> Result<(Vec<Problem>, Mask), Problem> {
     let has_states = offline.has_states()?;
+    let stages = Stages::read(model);
     let per_node = names.par_iter().fold(Findings::default, |mut found, name| {
-        found.look_at(model, name, has_states.then_some(offline));
+        found.look_at(model, name, stages.as_ref().ok(), has_states.then_some(offline));
         found
     });
     let mut found = per_node.reduce(Findings::default, Findings::join);
+    let has_recipients = Recipients::listed(&model.settings).map_or(true, |listed| !listed.is_empty());
+    found.note("compile", stages.err());
+    found.note("damaged-secret", has_recipients.then(|| Recipients::of(&model.settings).err()).flatten());
     let across = check_nodes(model, names);
     if !across.is_empty() {
         found.mask.absorb(Mask::of_model(model, false));
@@ -102,21 +107,21 @@ pub fn lint(model: &Model, names: &[Text], offline: &Offline) -> Result<(Vec<Pro
     Ok((problems, found.mask))
 }
 
-/// The faults in a node's `kmodel` parameters and in the stages, which `apply` would refuse.
-fn check_settings(model: &Model, node: &Node) -> Problems {
+/// The faults in a node's `kmodel` parameters, which `apply` would refuse.
+fn check_settings(stages: Option<&Stages>, node: &Node) -> Problems {
     let address = Address::of_node(&node.name, &node.parameters, "".as_ref()).err();
-    let policy = Stages::read(model).and_then(|stages| stages.policy(node)).err();
+    let policy = stages.and_then(|stages| stages.policy(node).err());
     address.into_iter().chain(policy).collect::<Problems>().on_node(&node.name)
 }
 
 impl Findings {
     fn note(&mut self, rule: &'static str, problems: impl IntoIterator<Item = Problem>) {
-        // The check of each file says more about repeated keys.
-        let problems = problems.into_iter().filter(|problem| problem.rule != Some("repeated-key"));
+        // The check of each file finds these too, and says more.
+        let problems = problems.into_iter().filter(|it| !matches!(it.rule, Some("repeated-key" | "ignored-key")));
         self.problems.extend(problems.map(|problem| if problem.rule.is_some() { problem } else { problem.rule(rule) }));
     }
 
-    fn look_at(&mut self, model: &Model, name: &str, offline: Option<&Offline>) {
+    fn look_at(&mut self, model: &Model, name: &str, stages: Option<&Stages>, offline: Option<&Offline>) {
         let rendered = model.lineage(name).map_err(Problems::from).and_then(|lineage| {
             self.is_incomplete |= lineage.problems.has_errors();
             for class in lineage.members.iter().map(|member| &member.class).filter(|class| !class.path.is_empty()) {
@@ -137,14 +142,14 @@ impl Findings {
         };
         let mut found = node.warnings.clone();
         found.extend(node.violations());
-        found.extend(check_settings(model, &node));
+        found.extend(check_settings(stages, &node));
         if let Some(offline) = offline {
             let applications = node.lineage.applications.iter();
             self.formulas.extend(applications.filter_map(|name| name.split('.').next()).map(str::to_owned));
-            let of_states = offline
-                .check(&node)
-                .map_or_else(|problems| problems, |compiled| compiled.program.warnings.on_node(name));
-            let mut of_states = Vec::from_iter(of_states);
+            let mut of_states: Vec<Problem> = match offline.review(&node) {
+                Ok((compiled, faults)) => faults.into_iter().chain(compiled.program.warnings.on_node(name)).collect(),
+                Err(problems) => problems.into_iter().collect(),
+            };
             for problem in of_states.iter_mut().filter(|problem| problem.is_error()) {
                 problem.notes.extend(offline.assumption(name).map(str::to_owned));
                 if problem.rule == Some(CLOSED_SECRET_RULE) {

@@ -79,6 +79,9 @@ impl Gatherer<'_> {
         let Some(path) = roots.find_sls(sls)? else {
             let stem = sls.replace('.', "/");
             let problem = Problem::new(format!("there is no state file `{sls}`")).at(wanted_at, "wanted here");
+            if sls.starts_with("test=") {
+                return Err(problem.help("Salt's `test=True` is `--dry-run`"));
+            }
             return Err(problem
                 .help(format!("it would be {stem}.sls or {stem}/init.sls, in states/ or in a formula"))
                 .suggest(sls, roots.sls_names()?));

@@ -185,7 +185,12 @@ impl State for Run {
     }
 
     fn files(&self, site: &Site, chunk: &Chunk) -> Result<Vec<(PathBuf, Blob)>, Problem> {
-        self.script.as_ref().map(|script| script.offline(site, chunk)).transpose()?;
+        let script = self.script.as_ref().map(|script| script.offline(site, chunk)).transpose()?.flatten();
+        let first_line = script.as_ref().and_then(|script| script.bytes()?.split(|byte| *byte == b'\n').next());
+        if first_line.is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r")) {
+            let problem = Problem::new("the script has Windows line ends, with which a host cannot start it");
+            return Err(problem.at(chunk.span, "this state").help("save it with LF line ends"));
+        }
         Ok(Vec::new())
     }
 }

@@ -135,6 +135,7 @@ impl Report {
             ("Newly broken", errors(Mark::Error, &self.broken)),
             ("Against a contract", errors(Mark::Error, &self.violations)),
             ("Broken on both sides, so not compared", errors(Mark::Plain, &self.still_broken)),
+            ("Faulty on both sides; all else is compared", errors(Mark::Plain, &self.faulty)),
             ("Broken only on the old side, so not compared", errors(Mark::Plain, &self.repaired)),
             ("Added nodes", nodes(Mark::Added, &self.added)),
             ("Removed nodes", nodes(Mark::Removed, &self.removed)),

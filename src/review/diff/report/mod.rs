@@ -27,20 +27,22 @@ pub struct Report {
     compared: usize,
     /// The nodes that differ in any way, sorted.
     pub affected: Vec<Text>,
-    /// The nodes that may differ too: they have edited files and no side to compare, or keys in another order.
-    pub undecided: Vec<Text>,
+    /// The nodes that may differ too: they have edited files, and are broken on both sides.
+    pub uncompared: Vec<Text>,
     added: Vec<Text>,
     removed: Vec<Text>,
-    /// The errors of nodes that had none before.
+    /// The errors of nodes that had none before, and new ones of nodes that could be compared.
     pub broken: Problems,
     /// What the change does against contracts.
     pub violations: Problems,
     /// The errors that nodes no longer have.
     repaired: Problems,
     still_broken: Problems,
+    /// The errors of single states that both sides have.
+    faulty: Problems,
     groups: Vec<Group>,
     /// The nodes whose only change is the order of keys.
-    reordered: Vec<Text>,
+    pub reordered: Vec<Text>,
     unknowns: IndexMap<String, Vec<Text>>,
 }
 
@@ -60,13 +62,14 @@ impl Report {
             fleet: Fleet::new(sides.node_names()),
             compared,
             affected: Vec::new(),
-            undecided: Vec::new(),
+            uncompared: Vec::new(),
             added: Vec::new(),
             removed: Vec::new(),
             broken: Problems::default(),
             violations: Problems::default(),
             repaired: Problems::default(),
             still_broken: Problems::default(),
+            faulty: Problems::default(),
             groups: Vec::new(),
             reordered: Vec::new(),
             unknowns: IndexMap::new(),
@@ -78,6 +81,7 @@ impl Report {
             changes,
             keys_reordered,
             has_same_files,
+            is_compared,
             violations,
             unknowns,
             ..
@@ -91,14 +95,22 @@ impl Report {
             } else if keys_reordered {
                 report.reordered.push(name.clone());
             }
-            report.undecided.extend((keys_reordered || (after.has_errors() && !has_same_files)).then(|| name.clone()));
             let masked = |problems: Problems| -> Vec<Problem> {
                 problems.iter().filter(|it| it.is_error()).map(|it| mask.problem(it).on_node(&name)).collect()
             };
             report.violations.extend(masked(violations));
             match (before.has_errors(), after.has_errors()) {
                 (false, _) => report.broken.extend(masked(after)),
-                (true, true) => report.still_broken.extend(masked(after)),
+                (true, true) if is_compared => {
+                    let (known, added): (Problems, Problems) =
+                        after.into_iter().partition(|new| before.iter().any(|old| old.message == new.message));
+                    report.broken.extend(masked(added));
+                    report.faulty.extend(masked(known));
+                }
+                (true, true) => {
+                    report.uncompared.extend((!has_same_files).then(|| name.clone()));
+                    report.still_broken.extend(masked(after));
+                }
                 (true, false) if has => report.repaired.extend(masked(before)),
                 (true, false) => {}
             }
@@ -118,9 +130,14 @@ impl Report {
     }
 
     fn summary(&self) -> String {
-        match self.affected.len() {
-            0 => format!("No node changes, of {} compared", self.compared),
+        let compared = self.compared - self.uncompared.len();
+        let changes = match self.affected.len() {
+            0 => format!("No node changes, of {compared} compared"),
             count => format!("{count} of {} nodes {}", self.compared, if count == 1 { "changes" } else { "change" }),
+        };
+        match self.uncompared.len() {
+            0 => changes,
+            count => format!("{changes}; {count} broken on both sides may change"),
         }
     }
 }
