@@ -39,7 +39,7 @@ fn changed(model: &Sandbox, args: &str) -> u64 {
 }
 
 fn verified(model: &Sandbox) -> String {
-    model.sh("openssl verify -x509_strict -CAfile out/ca.crt out/web.crt; openssl x509 -in out/web.crt -noout -text")
+    model.sh("openssl verify -x509_strict -CAfile out/ca.crt out/web.crt; openssl x509 -in out/web.crt -noout -text -nameopt oneline")
 }
 
 #[test]
