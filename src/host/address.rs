@@ -80,7 +80,6 @@ impl Address {
     }
 }
 
-/// Refuses settings that are not a map of the `known` keys.
 /// ssh hands names to the shell of a `ProxyCommand`.
 fn is_plain_name(name: &str) -> bool {
     let is_odd =

@@ -179,9 +179,12 @@ impl Differ<'_> {
 /// The errors of the new side that the old one lacks: a change is not to blame for the others.
 pub fn added_errors(new: Problems, old: impl FnOnce() -> Problems) -> Problems {
     let old = if new.has_errors() { old() } else { Problems::default() };
-    new.into_iter()
-        .filter(|problem| problem.is_error() && old.iter().all(|known| known.message != problem.message))
-        .collect()
+    new.into_iter().filter(|problem| problem.is_error() && !is_known(problem, &old)).collect()
+}
+
+/// Whether the old side has this problem too. An edit moves places, so the words decide.
+pub fn is_known(problem: &Problem, old: &Problems) -> bool {
+    old.iter().any(|known| known.message == problem.message)
 }
 
 fn keep_errors<T>(results: [Result<Option<T>, Problems>; 2], errors: &mut [Problems; 2]) -> [Option<T>; 2] {

@@ -15,7 +15,7 @@ use self::node_set::Fleet;
 use super::Sides;
 use super::cause::Causes;
 use super::change::{Change, Subject};
-use super::node::NodeDiff;
+use super::node::{NodeDiff, is_known};
 use crate::problem::{Problem, Problems};
 use crate::secret::Mask;
 use crate::value::{Text, Value};
@@ -103,7 +103,7 @@ impl Report {
                 (false, _) => report.broken.extend(masked(after)),
                 (true, true) if is_compared => {
                     let (known, added): (Problems, Problems) =
-                        after.into_iter().partition(|new| before.iter().any(|old| old.message == new.message));
+                        after.into_iter().partition(|new| is_known(new, &before));
                     report.broken.extend(masked(added));
                     report.faulty.extend(masked(known));
                 }

@@ -311,17 +311,16 @@ impl State for Install {
         let system = System::of(plan)?;
         let names = || self.wanted.iter().map(|package| &package.name).chain(self.files.iter().map(|(name, _)| name));
         let found: Vec<_> = system.look(plan, names())?.into_iter().map(Option::unwrap_or_default).collect();
-        let pairs = || {
-            self.wanted.iter().zip(&found).filter(|(_, found)| !(self.options.only_upgrade && found.version.is_empty()))
-        };
+        let is_left_out = |found: &Package| self.options.only_upgrade && found.version.is_empty();
+        let pairs = || self.wanted.iter().zip(&found).filter(|(_, found)| !is_left_out(found));
         let is_met =
             |(package, found): &(&Wanted, &Package)| package.accepts(system.manager, &found.version, self.or_newer);
         let is_pinned = |found: &Package| found.held && !self.options.override_holds;
-        let due = || pairs().filter(|pair| !is_met(pair) || (pair.0.is_latest() && !is_pinned(pair.1)));
-        if due().next().is_some() {
+        let due: Vec<_> = pairs().filter(|pair| !is_met(pair) || (pair.0.is_latest() && !is_pinned(pair.1))).collect();
+        if !due.is_empty() {
             let held: Vec<_> =
-                due().filter(|(_, found)| found.held).map(|(package, _)| package.name.as_str()).collect();
-            let due = due().map(|(package, _)| package.clone()).collect();
+                due.iter().filter(|(_, found)| found.held).map(|(package, _)| package.name.as_str()).collect();
+            let due = due.into_iter().map(|(package, _)| package.clone()).collect();
             self.install(plan, &system, due, &held, pairs().all(|pair| is_met(&pair)))?;
         }
         for ((name, content), _) in
@@ -337,7 +336,6 @@ impl State for Install {
             plan.remember(&format!("package {name}"), "newest");
         }
         if let Some(hold) = self.hold {
-            let is_left_out = |found: &Package| self.options.only_upgrade && found.version.is_empty();
             let differing = names().zip(&found).filter(|(_, found)| found.held != hold && !is_left_out(found));
             let names: Vec<_> = differing.map(|(name, _)| name.as_str()).collect();
             if !names.is_empty() {
